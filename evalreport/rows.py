@@ -62,6 +62,12 @@ def evenly(size: int, count: Floats | None, most: int) -> Codes:
     return ends.searchsorted(np.arange(0, ends[-1], ends[-1] // most + 1), "right")
 
 
+def one_in(step: int, size: int) -> Codes:
+    """Pick one row at random from each run of so many, so that no pattern in their order shows in the draw."""
+    starts = np.arange(0, size - step + 1, step)
+    return starts + np.random.default_rng(0).integers(step, size=len(starts))
+
+
 def rows_by_code(codes: Codes) -> dict[int, Codes]:
     """Group row positions by code, with one sort however many codes there are."""
     low, high = (int(codes.min()), int(codes.max())) if len(codes) else (0, 0)

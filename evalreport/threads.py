@@ -17,24 +17,76 @@ FEWEST_ROWS = 200_000
 
 T = TypeVar("T")
 U = TypeVar("U")
+_UNMADE: Any = object()
+
+
+class _Batch:
+    """The pieces of work of one call of `each`."""
+
+    def __init__(self, team: "_Team", work: Callable[[Any], Any], items: Iterable[Any]) -> None:
+        self._team, self._work, self._context = team, work, copy_context()
+        self.waiting = deque(enumerate(items))
+        self.results: dict[int, Any] = {}
+        self.errors: dict[int, BaseException] = {}
+        self.helpers: list[threading.Thread] = []
+
+    def work_on_next(self) -> bool:
+        try:
+            place, item = self.waiting.popleft()
+        except IndexError:
+            return False
+        try:
+            if self._team.interrupted:
+                raise KeyboardInterrupt
+            self.results[place] = self._work(item)
+        except BaseException as error:
+            self._team.interrupted |= isinstance(error, KeyboardInterrupt)
+            self.errors[place] = error
+            self.waiting.clear()
+        return True
+
+    def start_helper(self) -> None:
+        def assist() -> None:
+            while self.work_on_next() and not self._team.is_crowded:
+                pass
+            self._team.add(1)
+
+        helper = threading.Thread(target=self._context.copy().run, args=(assist,))
+        helper.start()
+        self.helpers.append(helper)
 
 
 class _Team:
-    """How many more threads may work, and whether all must give up."""
+    """How many more threads may work, the batches that could use one, and whether all must give up."""
 
     def __init__(self, idle: int) -> None:
         self._idle, self._lock = idle, threading.Lock()
+        self._open: list[_Batch] = []
         self.interrupted = False
 
-    def claim(self) -> bool:
-        with self._lock:
-            is_free = self._idle > 0
-            self._idle -= is_free
-            return is_free
+    @property
+    def is_crowded(self) -> bool:
+        return self._idle < 0
 
     def add(self, idle: int) -> None:
+        """Count cores that fall idle, or are taken back, and put any that is free on the latest batch."""
         with self._lock:
             self._idle += idle
+            for batch in reversed(self._open):
+                if self._idle > 0 and batch.waiting:
+                    self._idle -= 1
+                    batch.start_helper()
+
+    @contextmanager
+    def sharing(self, batch: _Batch) -> Iterator[None]:
+        with self._lock:
+            self._open.append(batch)
+        try:
+            self.add(0)
+            yield
+        finally:
+            with self._lock:
+                self._open.remove(batch)
 
 
 _TEAM: ContextVar[_Team | None] = ContextVar("team", default=None)
@@ -60,50 +112,26 @@ def each(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
     team = _TEAM.get()
     if team is None:
         return [work(item) for item in items]
-    waiting = deque(enumerate(items))
-    results: dict[int, U] = {}
-    errors: dict[int, BaseException] = {}
-    helpers: list[threading.Thread] = []
-
-    def work_on_next() -> bool:
-        try:
-            place, item = waiting.popleft()
-        except IndexError:
-            return False
-        try:
-            if team.interrupted:
-                raise KeyboardInterrupt
-            results[place] = work(item)
-        except BaseException as error:
-            team.interrupted |= isinstance(error, KeyboardInterrupt)
-            errors[place] = error
-            waiting.clear()
-        return True
-
-    def assist() -> None:
-        while work_on_next():
-            pass
-        team.add(1)
-
+    items = list(items)
+    if len(items) < 2:
+        return list(map(work, items))
+    batch = _Batch(team, work, items)
     try:
-        while waiting:
-            if len(waiting) > 1 and team.claim():
-                helper = threading.Thread(target=copy_context().run, args=(assist,))
-                helper.start()
-                helpers.append(helper)
-            work_on_next()
-        _wait_for(helpers)
+        with team.sharing(batch):
+            while batch.work_on_next():
+                pass
+        _wait_for(batch.helpers)
     except BaseException:
         team.interrupted = True
-        _wait_for(helpers)
+        _wait_for(batch.helpers)
         raise
-    if errors:
-        raise KeyboardInterrupt if team.interrupted else errors[min(errors)]
-    return [results[place] for place in range(len(results))]
+    if batch.errors:
+        raise KeyboardInterrupt if team.interrupted else batch.errors[min(batch.errors)]
+    return [batch.results[place] for place in range(len(items))]
 
 
 def _wait_for(helpers: list[threading.Thread]) -> None:
-    for helper in helpers:
+    for helper in filter(threading.Thread.is_alive, helpers):
         with _core_lent():
             helper.join()
 
@@ -128,12 +156,12 @@ def both(first: Callable[[], T], second: Callable[[], U]) -> tuple[T, U]:
 
 def remembered(store: dict[Any, Any], key: Hashable, make: Callable[[], T]) -> T:
     """Make a value once. Any other thread that wants it meanwhile waits."""
-    if key not in store:
+    found: T = store.get(key, _UNMADE)
+    if found is _UNMADE:
         lock = store.setdefault((remembered, key), threading.Lock())
         with _core_lent() if lock.locked() else nullcontext(), lock:
-            if key not in store:
-                store[key] = make()
-    found: T = store[key]
+            if (found := store.get(key, _UNMADE)) is _UNMADE:
+                found = store[key] = make()
     return found
 
 

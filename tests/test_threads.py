@@ -74,3 +74,14 @@ def test_a_value_that_two_threads_want_is_made_once():
 
     threads.both(ask, ask)
     assert len(made) == 1
+
+
+def test_a_core_that_falls_idle_joins_work_that_has_begun():
+    begun, meeting = threading.Event(), threading.Barrier(2, timeout=PATIENCE)
+
+    def first():
+        begun.set()
+        return meeting.wait()
+
+    _, places = threads.both(lambda: begun.wait(PATIENCE), lambda: threads.both(first, meeting.wait))
+    assert sorted(places) == [0, 1]

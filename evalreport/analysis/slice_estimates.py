@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from functools import partial
 from itertools import chain
-from typing import Any
 
 from msgspec.structs import replace
 
 from evalreport.analysis.compare import pairs_of, subtract
+from evalreport.analysis.parts import by_table, same_part
 from evalreport.analysis.plan import Plan
 from evalreport.analysis.slices import Slicing, Where, slice_up, without_truth
 from evalreport.inference.measure import measure
@@ -48,22 +48,19 @@ def _with_estimates(result: Result, models: Mapping[str, Rows], plan: Plan, slic
     estimates: dict[str, list[Estimate]] = {name: [] for name in models if requests or name in result.shown}
     models_by_slice: dict[tuple[tuple[str, str], ...], dict[str, Rows]] = {}
 
-    def measured(names: list[str], member: tuple[Where, Codes]) -> list[tuple[str, Where, Rows | None, list[Estimate]]]:
+    def measured(
+        table: Mapping[str, Rows], member: tuple[Where, Codes]
+    ) -> list[tuple[str, Where, Rows | None, list[Estimate]]]:
         where, positions = member
-        found, design = [], dict[Any, Any]()
-        for name in names:
-            part = models[name].take(positions).replace(design=design)
+        found = []
+        for name, part in same_part(table, positions, paired=bool(compared)):
             own = measure(part, metrics, plan.confidence, model=name, split=result.split, slice=where)
             found.append((name, where, part if compared else None, own))
         return found
 
-    # Models that are columns of one table have the same slices, and share what is known of their design.
-    tables: dict[int, list[str]] = {}
-    for name in estimates:
-        tables.setdefault(id(models[name].design), []).append(name)
-    for names in tables.values():
-        members = slicing.parts(models[names[0]], gated_columns)
-        for name, where, part, own in chain.from_iterable(each(partial(measured, names), members)):
+    for table in by_table({name: models[name] for name in estimates}):
+        members = slicing.parts(next(iter(table.values())), gated_columns)
+        for name, where, part, own in chain.from_iterable(each(partial(measured, table), members)):
             estimates[name] += own
             if part is not None:
                 models_by_slice.setdefault(tuple(where.items()), {})[name] = part

@@ -1,6 +1,7 @@
 """Run every analysis in turn. Each step takes the result so far and returns a fuller one."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,12 +15,12 @@ from evalreport.analysis.leakage import audit, worst_leaks
 from evalreport.analysis.measurements import measure_model
 from evalreport.analysis.outline import empty_result
 from evalreport.analysis.pairing import common_cases
-from evalreport.analysis.periods import over_time
 from evalreport.analysis.plan import SHOWN, Plan
 from evalreport.analysis.saved import Saved, adopt
 from evalreport.analysis.scoring import EvidenceInputs
 from evalreport.analysis.slice_estimates import with_slices
 from evalreport.analysis.splits import BySplit, describe_sample, describe_splits, validation_apart
+from evalreport.analysis.timeline import over_time
 from evalreport.analysis.winners import judge, possible_ranks
 from evalreport.inference import differences, gaps, intervals, selection
 from evalreport.inference.measure import estimate, scored
@@ -47,18 +48,27 @@ def study(
     if saved:
         result = result.with_estimates(adopt(saved, result))
     result = _with_leaderboard(result, splits, plan)
-    validation = _validation(splits, result.split)
-    progress("Tracing curves and errors")
     # A finding that can fail the run must be looked for in every model, not only in those that are shown.
-    result = _with_evidence(result, models, validation, plan, of_all=bool(settings.fail_on))
-    progress("Comparing")
-    result = _with_comparisons(result, models, validation, plan, saved)
-    progress("Slicing")
-    result, slicing = with_slices(result, models, plan, dataset, settings.find_slices)
-    result = with_examples(result, models, plan, slicing)
-    result = with_changes(result, models, plan, slicing)
-    result = with_fairness(result, models, plan, dataset, settings.references)
-    result = _with_design(result, dataset, splits, plan)
+    examined = {
+        name: models[name] for name in (result.leaderboard if settings.fail_on else result.shown) if name in models
+    }
+
+    def in_depth(result: Result) -> Result:
+        validation = _validation(splits, result.split)
+        progress("Tracing curves and errors")
+        result = _with_evidence(result, examined, models, validation, plan)
+        progress("Comparing")
+        result = _with_comparisons(result, models, validation, plan, saved)
+        progress("Slicing")
+        result, slicing = with_slices(result, models, plan, dataset, settings.find_slices)
+        result = with_examples(result, models, plan, slicing)
+        result = with_changes(result, models, plan, slicing)
+        return with_fairness(result, models, plan, dataset, settings.references)
+
+    # Time needs none of those steps, and fills the core that they often leave idle.
+    timelines, result = threads.both(partial(over_time, examined, plan, result.split), partial(in_depth, result))
+    evidence = {name: replace(own, **timelines.get(name, {})) for name, own in result.evidence.items()}
+    result = _with_design(replace(result, evidence=evidence), dataset, splits, plan)
     return _with_glossary(result, plan)
 
 
@@ -96,18 +106,12 @@ def _validation(splits: BySplit, leading: str | None) -> Models:
     return {name: rows for name, rows in given.items() if validation_apart(rows, splits[leading][name])}
 
 
-def _with_evidence(result: Result, models: Models, validation: Models, plan: Plan, of_all: bool) -> Result:
-    names = result.leaderboard if of_all else result.shown
+def _with_evidence(result: Result, names: Iterable[str], models: Models, validation: Models, plan: Plan) -> Result:
     evidence, estimates = {}, []
     for name in names:
-        if name in models:
-            evidence[name], own = _gather(models, name, validation.get(name), plan, model=name, split=result.split)
-            estimates += own
-            forget_sorted_scores(scored(models[name]))
-    # Parts of the rows take the most memory, so they wait until every model has let go of what it can.
-    for name, gathered in evidence.items():
-        if (rows := scored(models[name])).n:
-            evidence[name] = replace(gathered, **over_time(rows, plan, model=name, split=result.split))
+        evidence[name], own = _gather(models, name, validation.get(name), plan, model=name, split=result.split)
+        estimates += own
+        forget_sorted_scores(scored(models[name]))
     return replace(result.with_estimates(estimates), evidence=evidence)
 
 

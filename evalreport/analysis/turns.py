@@ -5,33 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from evalreport.analysis.plan import Plan
-from evalreport.inference.weakness import loss_per_row
-from evalreport.metrics.arrays import chunks, mapped, put, totals
+from evalreport.inference.weakness import losses
+from evalreport.metrics.arrays import looked_up, mapped, totals
 from evalreport.metrics.quantiles import quantile_function
-from evalreport.metrics.sorting import distinct
 from evalreport.metrics.statistic import each_row
-from evalreport.metrics.units import renumbered
-from evalreport.rows import Array, Codes, Floats, Rows, code_type
+from evalreport.rows import Codes, Floats, Rows
 
 FEWEST_ROWS = 15
-_DAY = 86_400
 _AS_LIKELY = 4
 """Turns whose z² falls short of the best by less are about as likely."""
-
-
-def distinct_moments(time: Array) -> tuple[Array, Codes]:
-    """List the moments in order, and give each row's place among them. Whole days need no sort."""
-    if time.dtype.kind != "M":
-        return distinct(time)
-    seconds = time.view(np.int64)
-    start = seconds.min()
-    are_days = all((seconds[chunk] // _DAY * _DAY == seconds[chunk]).all() for chunk in chunks(len(time)))
-    unit = _DAY if are_days else 1
-    offset_type = code_type(int(seconds.max() - start) // unit)
-    found = renumbered(mapped(lambda own: ((own - start) // unit).astype(offset_type), seconds))
-    moments = np.empty(found.size, np.int64)
-    put(moments, found.codes, seconds)
-    return moments.view(time.dtype), found.codes
 
 
 def likeliest_turn(rows: Rows, plan: Plan, codes: Codes, period_of: Codes) -> int | None:
@@ -42,9 +24,9 @@ def likeliest_turn(rows: Rows, plan: Plan, codes: Codes, period_of: Codes) -> in
 
     `codes` numbers each row's moment, as the result does, and `period_of` gives each moment's period.
     """
-    before = totals(codes, rows.count)
+    before = totals(codes, rows.count, len(period_of))
     size = float(np.cumsum(before, out=before)[-1])
-    lead, variance = _running_harm(rows, plan, codes, size)
+    lead, variance = _running_harm(rows, plan, codes, len(period_of), size)
     if not 0 < variance < np.inf or len(before) < 2:
         return None
 
@@ -64,13 +46,15 @@ def likeliest_turn(rows: Rows, plan: Plan, codes: Codes, period_of: Codes) -> in
     return best + 1
 
 
-def _running_harm(rows: Rows, plan: Plan, codes: Codes, size: float) -> tuple[Floats, float]:
+def _running_harm(rows: Rows, plan: Plan, codes: Codes, moments: int, size: float) -> tuple[Floats, float]:
     """Sum the rows' capped and centred harm up to each moment, and give its variance."""
-    harm = loss_per_row(rows, plan.primary, plan.scoring.severity)
+    alike, loss = losses(rows, plan.primary, plan.scoring.severity)
     count, sampled = rows.count, slice(None, None, len(rows) // 100_000 + 1)
-    low, high = quantile_function(harm[sampled], None if count is None else count[sampled])([0.02, 0.98])
-    harm = harm.clip(low, high) if low < high else harm.copy()
+    some = loss[sampled] if alike is None else loss[alike[sampled]]
+    low, high = quantile_function(some, None if count is None else count[sampled])([0.02, 0.98])
+    loss = loss.clip(low, high) if low < high else loss
+    harm = loss.copy() if alike is None else looked_up(loss, alike)
     cells = replace(each_row(rows), weight=count)
     harm -= cells.total(harm) / size
-    lead = totals(codes, harm, times=count)
+    lead = totals(codes, harm, moments, count)
     return np.cumsum(lead, out=lead), cells.total(np.square(harm, out=harm)) / size

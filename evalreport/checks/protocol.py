@@ -182,6 +182,8 @@ def _lacks_units(result: Result) -> str | None:
 
 def _lacks_time(result: Result) -> str | None:
     for model in candidates(result):
+        if result.evidence_of(model).steady:
+            continue
         thirds = result.evidence_of(model).thirds
         if thirds is None:
             return "there is no span of time: add --time"

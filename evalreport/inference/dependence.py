@@ -70,8 +70,8 @@ def effective_groups(rows: Rows, leverages: tuple[Cells, Floats] | None) -> floa
     assert groups is not None
     if leverages is None:
         return _group_sizes(rows)[1]
-    shares = Terms(rows, *leverages).within(groups)
-    return float(shares.sum() ** 2 / np.einsum("i,i", shares, shares))
+    cells, shares = leverages
+    return cells.total(shares) ** 2 / Terms(rows, cells, shares).squares(groups)
 
 
 def _by_group(rows: Rows, terms: Terms, groups: Units) -> Moments:

@@ -4,11 +4,12 @@ from functools import reduce
 
 import numpy as np
 
-from evalreport.inference.variance import Moments, by_row
-from evalreport.metrics.arrays import looked_up, paired_codes, totals
-from evalreport.metrics.statistic import EVERY, Cells, Positions, each_row
+from evalreport.inference.variance import Moments, by_row, by_unit
+from evalreport.metrics.arrays import looked_up, mapped, paired_codes, totals
+from evalreport.metrics.statistic import Cells, Positions
 from evalreport.metrics.units import Units, renumbered
 from evalreport.rows import Floats, Rows, summary
+from evalreport.threads import remembered
 
 TABLE_PER_ROW = 2
 """A table of weights by kind and unit may have so many entries for each row. A larger one saves nothing."""
@@ -19,23 +20,22 @@ class Terms:
     """The terms of Σ weight · value, given a value per cell."""
 
     def __init__(self, rows: Rows, cells: Cells, values: Floats) -> None:
-        if not cells.kinds and rows.weight is not None and cells.locate()[0] is EVERY:
-            # Every sum will visit the rows, so their values are looked up once.
-            cells, values = each_row(rows), cells.per_row(values, len(rows))
         self._rows, self._cells, self._values = rows, cells, values
-        self._found: tuple[Positions, Floats, Floats | None] | None = None
+        self._found: dict[None, tuple[Positions, Floats]] = {}
 
     def independent(self) -> Moments:
         """Take each row as a unit."""
-        return by_row(self._rows, self._cells, self._values)
+        if self._cells.kinds or self._rows.weight is None or self._rows.count is not None:
+            return by_row(self._rows, self._cells, self._values)
+        return by_unit(self._of_rows()[1], None, self._rows.copies)
 
     def by(self, units: Units) -> Floats:
         """Sum them for every unit, in order."""
         kinds = self._cells.kinds
         if kinds and (table := _table(self._rows, kinds.of_row, units)) is not None:
             return np.asarray(np.einsum("k,ku->u", kinds.values(self._values), table))
-        positions, values, weight = self._of_rows()
-        return totals(units.codes[positions], values, units.size, weight)
+        positions, terms = self._of_rows()
+        return totals(units.codes[positions], terms, units.size)
 
     def within(self, units: Units, scale: Floats | None = None) -> Floats:
         """Sum them for the units that take part, which for one class of many are few. `scale` is per unit."""
@@ -45,11 +45,11 @@ class Terms:
             if takes_part.all():
                 return sums
             return sums.compress(reduce(np.logical_or, (table[kind] > 0 for kind in np.flatnonzero(takes_part))))
-        positions, values, weight = self._of_rows()
+        positions, terms = self._of_rows()
         if isinstance(positions, slice):
             return self.by(units) if scale is None else self.by(units) * scale
         codes = units.codes[positions]
-        return totals(renumbered(codes).codes, values if scale is None else values * scale[codes], times=weight)
+        return totals(renumbered(codes).codes, terms if scale is None else terms * scale[codes])
 
     def squares(self, units: Units) -> float:
         """Add up the square of each unit's sum."""
@@ -60,14 +60,18 @@ class Terms:
         sums = self.within(units)
         return float(np.einsum("i,i", sums, sums))
 
-    def _of_rows(self) -> tuple[Positions, Floats, Floats | None]:
-        """Find the rows that take part, and the value and the weight of each."""
-        if self._found is None:
-            positions, cell = self._cells.locate()
-            values = self._values if isinstance(cell, slice) else looked_up(self._values, cell)
-            weight = self._rows.sample_weight
-            self._found = positions, values, None if weight is None else weight[positions]
-        return self._found
+    def _of_rows(self) -> tuple[Positions, Floats]:
+        return remembered(self._found, None, self._find)
+
+    def _find(self) -> tuple[Positions, Floats]:
+        """Find the rows that take part, and the term of each."""
+        positions, cell = self._cells.locate()
+        values, weight = self._values, self._rows.sample_weight
+        if weight is None:
+            return positions, values if isinstance(cell, slice) else looked_up(values, cell)
+        if isinstance(cell, slice):
+            return positions, mapped(np.multiply, values, weight[positions])
+        return positions, mapped(lambda own, weights: values.take(own) * weights, cell, weight[positions])
 
 
 @summary
@@ -81,7 +85,9 @@ def _table(rows: Rows, kinds: Units, units: Units) -> Floats | None:
 
 @summary
 def _products(rows: Rows, kinds: Units, units: Units) -> Floats:
-    """Multiply that table by its transpose, a block of units at a time, as it may be vast. Shape (kinds, kinds)."""
+    """Multiply that table by its transpose, a block of units at a time if it is too large. Shape (kinds, kinds)."""
+    if (whole := _table(rows, kinds, units)) is not None:
+        return np.asarray(np.einsum("au,bu->ab", whole, whole))
     products, width = np.zeros((kinds.size, kinds.size)), len(rows) // kinds.size + 1
     for start in range(0, units.size, width):
         size = min(width, units.size - start)

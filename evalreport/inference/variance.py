@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalreport.metrics.arrays import each_chunk
+from evalreport.metrics.arrays import each_chunk, totals
 from evalreport.metrics.statistic import Cells
 from evalreport.metrics.units import Units
-from evalreport.rows import Codes, Floats, Rows, rows_by_code
+from evalreport.rows import Floats, Rows
 from evalreport.threads import remembered
 
 
@@ -91,10 +91,9 @@ def by_row(rows: Rows, cells: Cells, values: Floats) -> Moments:
     if weight is None:
         return by_unit(values, cells.weight, rows.copies)
     if kinds := cells.kinds:
-        kind, table = remembered(rows.summaries, kinds.of_row, partial(_powers_by_kind, kinds.of_row, weight, count))
-        scaled = table.copy()
-        scaled[:, 1] *= kinds.values(values)[kind]
-        return _combined(scaled[kinds.cell[kind] >= 0], rows.copies)
+        table = remembered(rows.summaries, kinds.of_row, partial(_powers_by_kind, kinds.of_row, weight, count)).copy()
+        table[:, 1] *= kinds.values(values)
+        return _combined(table[kinds.cell >= 0], rows.copies)
     positions, cell = cells.locate()
     weights, counts = weight[positions], None if count is None else count[positions]
 
@@ -105,17 +104,21 @@ def by_row(rows: Rows, cells: Cells, values: Floats) -> Moments:
     return _combined(each_chunk(part, len(weights)), rows.copies)
 
 
-def _powers_by_kind(kinds: Units, weight: Floats, count: Floats | None) -> tuple[Codes, Floats]:
-    """Sum the powers of the weights, in parts that each hold one kind of row. Shapes (parts,) and (parts, 5)."""
+def _powers_by_kind(kinds: Units, weight: Floats, count: Floats | None) -> Floats:
+    """Give the `_Powers` of the weights of each kind of row. Shape (kinds, 5)."""
+    scale = float(weight.max()) or 1.0
 
-    def of_chunk(chunk: slice) -> list[tuple[float, ...]]:
+    def of_chunk(chunk: slice) -> list[Floats]:
+        own, counts = weight[chunk] / scale, None if count is None else count[chunk]
+        square = own * own
+        counted = square if counts is None else square * counts
         return [
-            (kind, *_powers_of(weight[chunk].take(own), None if count is None else count[chunk].take(own)))
-            for kind, own in rows_by_code(kinds.codes[chunk]).items()
+            totals(kinds.codes[chunk], terms, kinds.size)
+            for terms in (counts, counted, counted * own, counted * square)
         ]
 
-    table = np.concatenate(each_chunk(of_chunk, len(weight)))
-    return table[:, 0].astype(np.intp), table[:, 1:]
+    units, *powers = np.sum(each_chunk(of_chunk, len(weight)), axis=0)
+    return np.column_stack([units, np.full(kinds.size, scale), *powers])
 
 
 def effective_rows(rows: Rows) -> float:

@@ -160,7 +160,7 @@ def _typical(rows: Rows, parts: Sequence[Rows], metric: Metric) -> float | None:
 def rank_test(metric: Metric, rows: Rows, strata: Codes | None, severity: Callable[[Any], Array]) -> RankTest:
     """Rank the rows within their strata, of shape (n,), by how far each worsens a metric."""
     strata = np.zeros(len(rows), np.int8) if strata is None else strata
-    alike, loss = _losses(rows, metric, severity)
+    alike, loss = losses(rows, metric, severity)
     first_losses = loss[:10_000] if alike is None else loss[alike[:10_000]]
     is_discrete = len(np.unique(first_losses)) <= 4
     if alike is not None and (own_strata := _stratum_of_each(alike, strata, len(loss))) is not None:
@@ -225,14 +225,11 @@ def _without_weights(rows: Rows) -> tuple[Context, dict[Any, Any]]:
     return replace(rows.context, weight=None), {}
 
 
-def loss_per_row(rows: Rows, metric: Metric, severity: Callable[[Any], Array]) -> Floats:
-    """Take each row's influence, turned so that higher is worse, or its severity where the metric has none."""
-    alike, loss = _losses(rows, metric, severity)
-    return loss if alike is None else looked_up(loss, alike)
+def losses(rows: Rows, metric: Metric, severity: Callable[[Any], Array]) -> tuple[Codes | None, Floats]:
+    """Give each row's place in a list of losses, and the list. None for the places where it has one for each row.
 
-
-def _losses(rows: Rows, metric: Metric, severity: Callable[[Any], Array]) -> tuple[Codes | None, Floats]:
-    """Give each row's place in a list of losses, and the list. None for the places where it has one for each row."""
+    A loss is the row's influence, turned so that higher is worse, or its severity where the metric has none.
+    """
     try:
         _, statistic = statistic_of(rows, metric)
     except UndefinedError:

@@ -2,6 +2,8 @@
 
 A chunk stays in the cache, whereas each temporary as long as the rows is fresh memory, which costs more than the
 arithmetic. NumPy also widens every narrow code to eight bytes before it counts or looks one up.
+
+`np.add.at`, and `np.cumsum` in place, keep the interpreter's lock and so halt the other thread. Long work avoids them.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,16 +15,17 @@ import pyarrow as pa
 from evalreport.rows import Array, Codes, Floats, code_type
 from evalreport.threads import each
 
-CHUNK = 1 << 16
+CHUNK = 1 << 18
 FEW_CODES, _LANES = 16, 8
 _LANE_OF = (np.arange(CHUNK) % _LANES).astype(np.int8)
 
 T = TypeVar("T")
 
 
-def chunks(size: int) -> Iterator[slice]:
+def chunks(size: int, length: int | None = None) -> Iterator[slice]:
     """Cut so many positions into chunks."""
-    return (slice(start, start + CHUNK) for start in range(0, size, CHUNK))
+    length = length or CHUNK
+    return (slice(start, start + length) for start in range(0, size, length))
 
 
 def each_chunk(work: Callable[[slice], T], size: int) -> list[T]:
@@ -44,11 +47,11 @@ def mapped(function: Callable[..., Array], *arrays: Array) -> Array:
     return found
 
 
-def looked_up(table: Array, codes: Codes, out: Array | None = None) -> Array:
+def looked_up(table: Array, codes: Codes) -> Array:
     """Give `table[codes]`."""
     if len(codes) <= CHUNK:
-        return table.take(codes, out=out)
-    found = np.empty(len(codes), table.dtype) if out is None else out
+        return table.take(codes)
+    found = np.empty(len(codes), table.dtype)
     # Only in this mode does NumPy write straight to `out`.
     each_chunk(lambda chunk: table.take(codes[chunk], out=found[chunk], mode="wrap"), len(codes))
     return found
@@ -65,7 +68,7 @@ def put(target: Array, positions: Codes, values: Array) -> None:
 
 def make_room(size: int) -> None:
     """Before work on so many rows, hand back the freed memory that the allocator keeps but cannot use for them."""
-    if size > 16 * CHUNK:
+    if size > 4 * CHUNK:
         pa.system_memory_pool().release_unused()
 
 
@@ -83,24 +86,21 @@ def totals(codes: Codes, weight: Array | None, size: int = 0, times: Floats | No
         weight, times = times, None
     size = max(size, int(codes.max()) + 1 if len(codes) else 0)
 
-    def weights(chunk: slice) -> Array | None:
-        return None if weight is None else weight[chunk] if times is None else weight[chunk] * times[chunk]
+    def of_chunk(chunk: slice) -> Array:
+        own = None if weight is None else weight[chunk] if times is None else weight[chunk] * times[chunk]
+        return _count(codes[chunk], own, size)
 
-    if len(codes) <= CHUNK:
-        return np.bincount(codes, weights(slice(None)), size).astype(float, copy=False)
-    if size <= CHUNK // 64:
-        found: Floats = np.sum(each_chunk(lambda own: _count(codes[own], weights(own), size), len(codes)), 0, float)
-        return found
-    sums = np.zeros(size)
-    for chunk in chunks(len(codes)):
-        own = weights(chunk)
-        np.add.at(sums, codes[chunk].astype(np.intp), 1.0 if own is None else own.astype(float, copy=False))
+    length = max(CHUNK, 4 * size)  # Every chunk gives all the totals, so many codes call for long ones.
+    first, *others = each(of_chunk, chunks(len(codes) or 1, length))
+    sums = first.astype(float, copy=False)
+    for own in others:
+        sums += own
     return sums
 
 
 def _count(codes: Codes, weight: Array | None, size: int) -> Array:
     """Do as `np.bincount`, which with few codes waits for each addition before it can make the next."""
-    if size > FEW_CODES:
+    if size > FEW_CODES or len(codes) < CHUNK:
         return np.bincount(codes, weight, size)
     if weight is None:
         return np.array([np.count_nonzero(codes == code) for code in range(size)])

@@ -106,7 +106,7 @@ class Sweep:
 
 def forget_sorted_scores(rows: Rows) -> None:
     """Free half the memory of some rows' sweeps. Curves and thresholds read the sorted scores, but no interval does."""
-    for found in rows.summaries.values():
+    for found in list(rows.summaries.values()):
         if isinstance(found, Sweep):
             found.kept.clear()
 
@@ -198,8 +198,7 @@ def _sorted(
     remaining = None
     if sample_weight is not None:
         remaining = np.zeros(len(rows) + 1)
-        looked_up(sample_weight, rows, out=remaining[:-1])
-        np.cumsum(remaining[::-1], out=remaining[::-1])
+        np.cumsum(looked_up(sample_weight, rows)[::-1], out=remaining[-2::-1])
     return SortedScores(ordered, remaining), rows if with_rows else None
 
 
@@ -225,7 +224,7 @@ def _cells(positive_rows: Codes, negative_rows: Codes, starts: Codes, reached: C
     cell = np.empty(len(positive_rows) + len(negative_rows), code_type(3 * size + 1))
 
     def fill(rows: Codes, steps: Array) -> None:
-        put(cell, rows, np.cumsum(steps, out=steps, dtype=steps.dtype)[:-1])
+        put(cell, rows, np.cumsum(steps[:-1], dtype=cell.dtype))
 
     steps = np.zeros(len(positive_rows) + 1, cell.dtype)
     steps[starts[1:]] = 1

@@ -1,16 +1,20 @@
 """Number the units within which rows depend on each other: groups, steps of time and training runs."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from evalreport.metrics.arrays import chunks, each_chunk, looked_up, paired_codes
+from evalreport.metrics.arrays import chunks, each_chunk, looked_up, mapped, paired_codes
 from evalreport.metrics.sorting import distinct
-from evalreport.rows import Array, Codes, Rows, code_type, design_summary, summary
+from evalreport.rows import Array, Codes, Context, Rows, code_type, design_summary, summary
+from evalreport.threads import remembered
 
 FEWEST_STEPS, MOST_STEPS = 4, 1024
-_TICKS = 1 << 16
+_TICKS, _DAY = 1 << 16, 86_400
+_CLOCKS: WeakKeyDictionary[Context, dict[None, Codes]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,21 +76,35 @@ def runs(rows: Rows) -> Units | None:
 @design_summary
 def steps(rows: Rows) -> Units | None:
     """Number the moments in order, without sorting. A very few are batches and no series, and give None."""
-    time, index = rows.context.time, rows.index
-    if time is None or not len(rows):
+    if rows.context.time is None or not len(rows):
         return None
-    clock = time.view(np.int64) if time.dtype.kind == "M" else time
-
-    def moments(chunk: slice) -> Array:  # A part of the rows gets no copy of its times.
-        return clock[chunk] if index is None else clock.take(index[chunk])
-
-    ends = np.array(each_chunk(lambda chunk: ((own := moments(chunk)).min(), own.max()), len(rows)))
-    start, span, ticks = ends.min(), np.ptp(ends), np.empty(len(rows), np.int32)
-    each_chunk(
-        lambda chunk: np.copyto(ticks[chunk], (moments(chunk) - start) * (_TICKS / (span or 1)), "unsafe"), len(rows)
-    )
-    found = renumbered(ticks)
+    own = clock(rows)
+    start, span = own.min(), np.ptp(own)
+    if own.dtype.kind == "f" or span > _TICKS:
+        own = mapped(lambda moments: ((moments - start) * (_TICKS / (span or 1))).astype(np.int32), own)
+    elif start:
+        own = own - start
+    found = renumbered(own)
     return found.merged(MOST_STEPS) if found.size >= FEWEST_STEPS else None
+
+
+def clock(rows: Rows) -> Array:
+    """Give each row's time as a number, which all parts of a table read from one compact copy."""
+    time = rows.context.time
+    assert time is not None
+    if time.dtype.kind == "M":
+        time = remembered(_CLOCKS.setdefault(rows.context, {}), None, partial(elapsed, time))
+    return rows.select(time)
+
+
+def elapsed(time: Array) -> Codes:
+    """Count the days since the first of some dates, or the seconds since the first of some times, in few bytes."""
+    seconds = time.view(np.int64)
+    start, end = int(seconds.min()), int(seconds.max())
+    are_days = all(each_chunk(lambda chunk: (seconds[chunk] // _DAY * _DAY == seconds[chunk]).all(), len(time)))
+    unit = _DAY if are_days else 1
+    offset_type = code_type((end - start) // unit)
+    return mapped(lambda own: ((own - start) // unit).astype(offset_type), seconds)
 
 
 class Windows(NamedTuple):

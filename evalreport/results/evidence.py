@@ -260,6 +260,8 @@ class Evidence(Record, frozen=True, kw_only=True):
     """The earliest and the latest third of the rows."""
     change: tuple[Period, Period] | None = None
     """The rows before and since the likeliest turn for the worse, which names the second. It may be chance."""
+    steady: bool = False
+    """True where a draw from millions of rows ruled out a decline that matters, so those two were not measured."""
     details: dict[str, Any] = {}
     """Series of which only the task knows the shape."""
 

@@ -64,3 +64,36 @@ def test_a_tiny_difference_is_not_written_as_zero():
 )
 def test_shares_near_the_ends(share, text):
     assert formatting.percent(share) == text
+
+
+def millions(rng, error_rate):
+    """Two million labels over 400 days, wrong at a rate that depends on the day."""
+    day, truth = rng.integers(400, size=2_000_000), rng.integers(2, size=2_000_000, dtype=np.int8)
+    return day, {"y_true": truth, "y_pred": truth ^ (rng.random(len(day)) < error_rate(day)), "time": day}
+
+
+def declines(ev):
+    return any(check.code == "degrading" for check in ev.checks)
+
+
+def test_a_draw_rules_out_a_decline_and_the_gate_passes(rng):
+    _, columns = millions(rng, lambda day: 0.3 + 0.005 * (day > 200))
+    ev = evaluate(**columns, metric="accuracy", fail_on="degrading")
+    assert ev.result.evidence_of().steady
+    assert ev.passed
+
+
+@pytest.mark.parametrize(("since", "drop"), [(200, 0.052), (378, 0.06)])
+def test_a_decline_that_barely_matters_is_measured_on_every_row(rng, since, drop):
+    day, columns = millions(rng, lambda day: 0.3 + drop * (day >= since))
+    ev = evaluate(**columns, metric="accuracy")
+    _, after = ev.result.evidence_of().change
+    assert declines(ev)
+    assert after.estimate.value == pytest.approx((columns["y_true"] == columns["y_pred"])[day >= since].mean())
+
+
+def test_no_draw_is_trusted_where_a_few_rows_hold_much_weight(rng):
+    day, columns = millions(rng, lambda _: 0.3)
+    weight = np.ones(len(day))
+    weight[np.flatnonzero((day > 300) & (columns["y_true"] != columns["y_pred"]))[:5]] = 20_000
+    assert evaluate(**columns, weight=weight, metric="accuracy").result.evidence_of().thirds

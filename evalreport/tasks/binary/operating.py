@@ -151,7 +151,9 @@ def _apply(rows: Predictions, wanted: float | ThresholdRule, seed: int) -> tuple
     elif validation is None:
         dealt = rules.deal(leading, np.random.default_rng(seed))
         assert labelled.pred is not None
-        labelled.pred[leading.index] = rules.cross_fitter(dealt, rules.candidates_for(wanted, leading))(wanted).pred
+        labelled.pred[leading.index] = (
+            rules.CrossFit(dealt, rules.candidates_for(wanted, leading)).labelled(wanted).pred
+        )
         labelled = _forfeiting(labelled)
         labelled = _with_steering(labelled, np.asarray(leading.index), wanted)
         how = "each row is judged by a threshold chosen without it"

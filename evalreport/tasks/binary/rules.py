@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -156,29 +155,48 @@ def _shuffled_parts(size: int, rng: np.random.Generator) -> Codes:
     return parts
 
 
-def cross_fitter(dealt: tuple[Predictions, Codes, Codes], candidates: Floats) -> Callable[[ThresholdRule], Predictions]:
-    """Prepare to label each tenth of a repeat with the candidate threshold that does best on the other nine."""
-    rows, part, repeat = dealt
-    assert rows.score is not None
-    cuts_passed = edges_reached(candidates, rows.score)
-    # The weight by class, repeat, part and cuts passed. The spare last place stands for flagging nothing.
-    shape = (2, int(repeat.max()) + 1, PARTS, len(candidates) + 2)
-    tenth = Units(repeat, shape[1]).crossed(Units(part, PARTS))
-    place = Units(rows.truth, 2).crossed(tenth).crossed(Units(cuts_passed, shape[3])).codes
+class CrossFit:
+    """Labels each tenth of a repeat with the candidate threshold that does best on the other nine."""
 
-    @cache
-    def in_the_others(by_cost: bool) -> Counts:
-        in_part = totals(place, at_stake(rows) if by_cost else rows.sample_weight, int(np.prod(shape))).reshape(shape)
+    def __init__(self, dealt: tuple[Predictions, Codes, Codes], candidates: Floats) -> None:
+        rows, part, repeat = dealt
+        assert rows.score is not None
+        self._rows, self._cuts_passed = rows, edges_reached(candidates, rows.score)
+        # The weight by class, repeat, part and cuts passed. The spare last place stands for flagging nothing.
+        shape = (2, int(repeat.max()) + 1, PARTS, len(candidates) + 2)
+        self._tenth = Units(repeat, shape[1]).crossed(Units(part, PARTS))
+        place = Units(rows.truth, 2).crossed(self._tenth).crossed(Units(self._cuts_passed, shape[3]))
+        self._weight = self._at_stake = totals(place.codes, rows.sample_weight, place.size).reshape(shape)
+        if rows.stakes is not None:
+            self._at_stake = totals(place.codes, at_stake(rows), place.size).reshape(shape)
+
+    def labelled(self, rule: ThresholdRule) -> Predictions:
+        """Give the rows with the labels that a rule leads to."""
+        limits = looked_up(self._limits(rule).ravel().astype(self._cuts_passed.dtype), self._tenth.codes)
+        return self._rows.replace(pred=(self._cuts_passed > limits).view(np.int8))
+
+    def tallied(self, rule: ThresholdRule) -> Predictions:
+        """Give a weighted row for each outcome of those labels, which is enough for values without intervals."""
+        is_flagged = np.arange(self._weight.shape[-1]) > self._limits(rule)[..., None]
+        weight, stake = (
+            np.array([own[truth][is_flagged == pred].sum() for truth in (0, 1) for pred in (0, 1)])
+            for own in (self._weight, self._at_stake)
+        )
+        truth, pred = np.divmod(np.flatnonzero(weight), 2)
+        weight, stake, rows = weight[weight > 0], stake[weight > 0], self._rows
+        stakes = None if rows.stakes is None else stake / weight
+        context = Context(weight=weight)
+        return Predictions(
+            truth=truth, pred=pred, classes=rows.classes, costs=rows.costs, stakes=stakes, context=context
+        )
+
+    def _limits(self, rule: ThresholdRule) -> Codes:
+        """Find how many cuts a row may pass without being flagged. Shape (repeats, parts)."""
+        in_part = self._at_stake if rule.by_cost else self._weight
         in_others = (in_part.sum(axis=2, keepdims=True) - in_part).clip(0)
         fp, tp = np.cumsum(in_others[..., ::-1], axis=-1)[..., ::-1]
-        return Counts(tp[..., 1:], fp[..., 1:], tp[..., :1], fp[..., :1])
-
-    def label(rule: ThresholdRule) -> Predictions:
-        chosen = rule.choose(in_the_others(rule.by_cost and rows.stakes is not None))
-        limits = looked_up(chosen.ravel().astype(cuts_passed.dtype), tenth.codes)
-        return rows.replace(pred=(cuts_passed > limits).view(np.int8))
-
-    return label
+        limits: Codes = rule.choose(Counts(tp[..., 1:], fp[..., 1:], tp[..., :1], fp[..., :1]))
+        return limits
 
 
 def candidates_for(rule: ThresholdRule, rows: Predictions) -> Floats:

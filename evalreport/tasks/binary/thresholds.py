@@ -56,18 +56,20 @@ def operating_points(rows: Predictions, inputs: EvidenceInputs) -> tuple[Thresho
     validated = inputs.validation is not None and has_both_classes(inputs.validation)
     candidates = fine_cuts(rows)
     rng = np.random.default_rng(inputs.seed)
-    cross_fit = None if validated else rules.cross_fitter(rules.deal(pooled(rows, candidates), rng), candidates)
+    cross_fit = None if validated else rules.CrossFit(rules.deal(pooled(rows, candidates), rng), candidates)
+    tuned_on = inputs.validation if validated else rows
 
     def apply(rule: ThresholdRule) -> tuple[float | None, Predictions]:
-        threshold = rules.tune(rule, inputs.validation if validated else rows)
-        return threshold, cross_fit(rule) if cross_fit else _at(rows, threshold)
+        threshold = rules.tune(rule, tuned_on)
+        return threshold, cross_fit.tallied(rule) if cross_fit else _at(rows, threshold)
 
     current = None
     if rows.pred is not None:
         name = "Predicted labels" if rows.threshold is None else "Current"
         current = _point(name, rows.threshold, rows, "current")
     best_rule = rules.BEST_F1 if rows.costs is None else rules.lowest_cost(rows.costs)
-    threshold, labelled = apply(best_rule)
+    threshold = rules.tune(best_rule, tuned_on)
+    labelled = cross_fit.labelled(best_rule) if cross_fit else _at(rows, threshold)
     best = _point(best_rule.name, threshold, labelled, "recommended")
     best = best if current is None or _gains(best, current) else replace(best, role="tuned")
     metrics = [metric for metric in inputs.scoring.metrics if metric.reads == "pred"]

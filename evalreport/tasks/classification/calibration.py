@@ -16,7 +16,7 @@ from evalreport.metrics.statistic import each_row, mean
 from evalreport.metrics.sweep import Sweep, sweep
 from evalreport.predictions import Predictions
 from evalreport.results import Calibration, Histogram, Tendency
-from evalreport.rows import Floats
+from evalreport.rows import Floats, one_in
 from evalreport.tasks.classification.curves import binned, score_edges
 from evalreport.tasks.classification.pooling import fine_cuts, pooled
 
@@ -102,10 +102,7 @@ def _test(rows: Predictions, top_label: bool) -> tuple[float, Tendency]:
 def _thinned(rows: Predictions) -> Predictions:
     """Draw rows at random where a part of them would still hold plenty of either outcome."""
     step = 0 if rows.count is not None else int(class_rows(rows).min()) // PLENTY
-    if step < 2:
-        return rows
-    starts = np.arange(0, len(rows) - step + 1, step)
-    return rows.take(starts + np.random.default_rng(0).integers(step, size=len(starts)))
+    return rows if step < 2 else rows.take(one_in(step, len(rows)))
 
 
 def _tendency(level: float, slope: float, largest: float, top_label: bool) -> Tendency:
