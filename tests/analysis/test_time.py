@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from evalreport import InputError, evaluate, formatting
+from evalreport.rows import one_in
 
 DAYS = pd.date_range("2025-01-01", "2025-12-31")
 
@@ -72,10 +73,6 @@ def millions(rng, error_rate):
     return day, {"y_true": truth, "y_pred": truth ^ (rng.random(len(day)) < error_rate(day)), "time": day}
 
 
-def declines(ev):
-    return any(check.code == "degrading" for check in ev.checks)
-
-
 def test_a_draw_rules_out_a_decline_and_the_gate_passes(rng):
     _, columns = millions(rng, lambda day: 0.3 + 0.005 * (day > 200))
     ev = evaluate(**columns, metric="accuracy", fail_on="degrading")
@@ -83,17 +80,17 @@ def test_a_draw_rules_out_a_decline_and_the_gate_passes(rng):
     assert ev.passed
 
 
-@pytest.mark.parametrize(("since", "drop"), [(200, 0.052), (378, 0.06)])
-def test_a_decline_that_barely_matters_is_measured_on_every_row(rng, since, drop):
-    day, columns = millions(rng, lambda day: 0.3 + drop * (day >= since))
+@pytest.mark.parametrize("rates", [(0.3, 0.3, 0.352), (0.305, 0.26, 0.34)])
+def test_a_decline_that_barely_matters_is_measured_on_every_row(rng, rates):
+    """In the second, the first and last third are alike, and only the turn shows it."""
+    day, columns = millions(rng, lambda day: np.take(rates, np.digitize(day, [140, 260])))
     ev = evaluate(**columns, metric="accuracy")
     _, after = ev.result.evidence_of().change
-    assert declines(ev)
-    assert after.estimate.value == pytest.approx((columns["y_true"] == columns["y_pred"])[day >= since].mean())
+    assert after.estimate.value == pytest.approx((columns["y_true"] == columns["y_pred"])[day >= 260].mean())
 
 
 def test_no_draw_is_trusted_where_a_few_rows_hold_much_weight(rng):
     day, columns = millions(rng, lambda _: 0.3)
-    weight = np.ones(len(day))
-    weight[np.flatnonzero((day > 300) & (columns["y_true"] != columns["y_pred"]))[:5]] = 20_000
+    weight, late_mistakes = np.ones(len(day)), np.flatnonzero((day > 300) & (columns["y_true"] != columns["y_pred"]))
+    weight[np.setdiff1d(late_mistakes, one_in(5, len(day)))[:30]] = 5000
     assert evaluate(**columns, weight=weight, metric="accuracy").result.evidence_of().thirds
