@@ -1,6 +1,6 @@
 """The rows of the tasks that set one prediction beside one truth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -10,6 +10,8 @@ from evalreport.rows import Array, Column, Floats, Rows
 
 NO_ANSWER = "(no prediction)"
 """With --missing wrong, the last of several classes: no row truly is of it, and no average includes it."""
+
+MedianOf = Callable[[Rows], float | None]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,6 +47,8 @@ class Predictions(Rows):
     """What a mistake costs in each row, where that differs between the rows of a class."""
     averaged: Array | None = None
     """Marks the classes of a macro average. None for those that are true or predicted in these rows."""
+    medians: tuple[MedianOf, ...] = ()
+    """Where an engine reduced the rows, what finds the median error of a part of them: the model's, then a dummy's."""
 
     @property
     def labels(self) -> Column | None:

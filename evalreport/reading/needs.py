@@ -1,7 +1,8 @@
 """What a task needs kept when an engine reduces its rows. Rows that agree in all of it form a cell."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import narwhals as nw
 import numpy as np
@@ -14,7 +15,7 @@ from evalreport.reading.sources.lazy import Frame, LazyTable
 from evalreport.reading.sources.notation import PLAIN_NUMBER
 from evalreport.reading.values.lists import holds_lists, read_lists
 from evalreport.reading.values.numbers import read_any_numbers
-from evalreport.rows import Floats
+from evalreport.rows import Floats, Rows
 
 STRETCHED = "in standard deviations, and wider in the tails"
 """The scale of `stretched`, in words."""
@@ -54,6 +55,10 @@ class Needs:
     """How to make do with fewer cells."""
     names_rows: bool = True
     """Whether ids may be shown."""
+    plenty: int | None = None
+    """How many cells are enough for each slice, fold and split, where more would only slow the scan."""
+    finish: Callable[[Any, Any], Mapping[str, Rows]] = lambda models, _: models
+    """Completes the models' counted rows, with the help of `reduction.medians.Medians`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals as nw
@@ -15,6 +15,7 @@ from evalreport.reading.needs import Fields
 from evalreport.reading.reduction.design import Design, rows_of
 from evalreport.reading.reduction.sample import Sample
 from evalreport.reading.sources.arrow import as_text
+from evalreport.reading.sources.lazy import Frame
 from evalreport.reading.splits import splits_of
 from evalreport.reading.values.numbers import all_numbers, kind_of
 
@@ -36,34 +37,26 @@ class Census:
     whole_span: tuple[float, float] | None = None
     lacks_times: bool = False
     ids_ends: str | None = None
+    is_sifted: bool = True
+    """False where groups and ids were taken from rows without weight or answer too, should there be any."""
 
 
-def take_census(fields: Fields, design: Design, sample: Sample, has_truth: nw.Expr | None) -> Census:
-    """Run the query, if there is anything to ask."""
-    roles, clock, is_used = fields.draft.spec.roles, nw.col("clock"), _is_used(fields, design)
-    columns: dict[str, nw.Expr] = {}
-    asked: dict[str, nw.Expr] = {}
-    thinning = math.ceil(_likely_groups(fields, sample) / _MOST_COUNTED) if design.group else 1
-    if design.group:
-        is_blank = nw.col(design.group).is_null()
-        columns["unit"] = nw.when(is_used & ~is_blank & (nw.col("hash") < 1 / thinning)).then(nw.col("hash"))
-        columns["uncounted"] = columns["unit"].is_null().cast(nw.Int8)
-        columns["blank"] = nw.when(is_used & is_blank).then(1.0).otherwise(0.0)
-        asked |= {"units": nw.col("unit").n_unique(), "null": nw.col("uncounted").max(), "blank": nw.col("blank").sum()}
-    if design.time:
-        columns["timeless"] = clock.is_null().cast(nw.Int8)
-        asked |= {"first": clock.min(), "last": clock.max(), "timeless": nw.col("timeless").max()}
-    if title := roles.get("id"):
-        table = fields.draft.table
-        are_numbers = kind_of(table, title) == "whole" and all_numbers(table, title)
-        ids = fields.as_number(title, strict=False) if are_numbers else fields.as_identifier(title)
-        columns["id"] = nw.when(is_used).then(nw.col(ids))
-        asked |= {"lowest": nw.col("id").min(), "highest": nw.col("id").max()}
-    if not asked:
+def take_census(
+    fields: Fields, design: Design, sample: Sample, has_truth: nw.Expr | None, sift: bool = False
+) -> Census:
+    """Run the queries, if there is anything to ask. Sifting reads more columns, so it waits for a sign of need."""
+    roles, is_used = fields.draft.spec.roles, _is_used(fields, design)
+    if not (design.group or design.time or "id" in roles):
         return Census()
-    spellings = _spellings(fields, design)
+    sift = sift or bool(design.count) or not (fields.sampled(is_used) == 1).all()
+    is_used = is_used if sift else nw.lit(True)
+    spellings, (columns, asked) = _spellings(fields, design), _ends(fields, design, is_used)
     frame = rows_of(fields, design, has_truth).with_columns(side=_side(design, spellings), **columns)
-    found = fields.lazy.collect(frame.group_by("side").agg(**asked), "looking at groups, times and ids")
+    # Polars holds every row to group them by a constant.
+    by_side = (
+        frame.group_by("side").agg(**asked) if design.split else frame.select(**asked).with_columns(side=nw.lit(0))
+    )
+    found = fields.lazy.collect(by_side, "looking at times and ids")
     sides, own, leading = found.to_pylist(), found.to_pylist()[0], None
     if design.split and len(sides) > 1:
         cells = as_text(found["side"]).fill_null("").to_pylist()
@@ -71,24 +64,52 @@ def take_census(fields: Fields, design: Design, sample: Sample, has_truth: nw.Ex
         own = sides[cells.index(last)]
         leading = (own["side"], *(cell for cell, usual in spellings.items() if usual == own["side"]))
 
-    def groups(side: Mapping[str, Any]) -> int:
-        return int((side["units"] - side["null"]) * thinning + side["blank"])
-
     lacks_times = any(side.get("timeless") for side in sides)
     if lacks_times and fields.draft.settings.time:
         where = f"{fields.lazy.name}, column {quote(roles['time'])}"
         raise InputError(f"{where}: in some rows the time is missing, or no date. Correct or remove those rows.")
     has_span = bool(design.time and design.is_ordered and not lacks_times)
-    return Census(
+    census = Census(
         leading=leading,
-        groups=groups(own) if design.group else None,
-        all_groups=max(sum(map(groups, sides)), 1) if design.group else 1,
-        groups_are_estimated=thinning > 1,
         span=(own["first"], own["last"]) if has_span else None,
         whole_span=(min(found["first"].to_pylist()), max(found["last"].to_pylist())) if has_span else None,
         lacks_times=lacks_times,
         ids_ends=ends_digest(own["lowest"], own["highest"]) if isinstance(own.get("lowest"), float | str) else None,
+        is_sifted=sift or not (design.group or "id" in roles),
     )
+    if not design.group:
+        return census
+    thinning = math.ceil(_likely_groups(fields, sample) / _MOST_COUNTED)
+    named = _named_groups(fields, frame.filter(is_used & ~nw.col(design.group).is_null()), thinning)
+    groups = {side["side"]: named.get(side["side"], 0) + int(side["blank"] or 0) for side in sides}
+    return replace(
+        census, groups=groups[own["side"]], all_groups=max(sum(groups.values()), 1), groups_are_estimated=thinning > 1
+    )
+
+
+def _ends(fields: Fields, design: Design, is_used: nw.Expr) -> tuple[dict[str, nw.Expr], dict[str, nw.Expr]]:
+    """Give the columns to add to the rows, and what to ask of them."""
+    clock, columns, asked = nw.col("clock"), {}, {}
+    if design.group:
+        columns["blank"] = (nw.col(design.group).is_null() & is_used).cast(nw.Float64)
+        asked["blank"] = nw.col("blank").sum()
+    if design.time:
+        columns["timeless"] = clock.is_null().cast(nw.Int8)
+        asked |= {"first": clock.min(), "last": clock.max(), "timeless": nw.col("timeless").max()}
+    if title := fields.draft.spec.roles.get("id"):
+        table = fields.draft.table
+        are_numbers = kind_of(table, title) == "whole" and all_numbers(table, title)
+        ids = nw.col(fields.as_number(title, strict=False) if are_numbers else fields.as_identifier(title))
+        columns["id"] = nw.when(is_used & ~ids.is_null()).then(ids)
+        asked |= {"lowest": nw.col("id").min(), "highest": nw.col("id").max()}
+    return columns, asked
+
+
+def _named_groups(fields: Fields, frame: Frame, thinning: int) -> dict[Any, int]:
+    """Count each side's groups, on one in so many of them. Polars would hold every row for an `n_unique`."""
+    units = frame.filter(nw.col("hash") < 1 / thinning).group_by("side", "hash").agg(nw.len())
+    found = fields.lazy.collect(units.group_by("side").agg(units=nw.len()), "counting the groups")
+    return {side["side"]: side["units"] * thinning for side in found.to_pylist()}
 
 
 def _is_used(fields: Fields, design: Design) -> nw.Expr:

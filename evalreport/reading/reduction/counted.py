@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import narwhals as nw
 import numpy as np
 import pyarrow as pa
 
@@ -32,6 +33,8 @@ class Counted:
     """Those of the example rows."""
     unevenness: Floats | None
     """For each row, the root mean square of the weights that it stands for, over their mean."""
+    parts: Mapping[str, ArrowArray]
+    """By field, each row's slices, fold, repeat and split, as the engine gave them."""
 
     def places(self, context: Context) -> Codes:
         """Find the rows of the table that were read into a context."""
@@ -111,5 +114,18 @@ def lay_out(
     table = without_places(table_of(fields.lazy.name, columns))
     decisions = {**spec.decisions, ("time", ""): Decision(None)} if design.time and not grid.steps else spec.decisions
     draft = replace(fields.draft, table=table, spec=replace(spec, roles=roles, decisions=decisions), models=())
+    parts = {name: exact(name) for name in design.parts.values()}
     item = shown.get(spec.roles.get("id", ""))
-    return Counted(draft, len(source), simplify(examples[item]) if item else None, unevenness)
+    return Counted(draft, len(source), simplify(examples[item]) if item else None, unevenness, parts)
+
+
+def coded(fields: Fields, counted: Counted, context: Context, role: str) -> nw.Expr:
+    """Give the engine's rows the codes that reading gave their spellings. A repeat may be part of a fold's name."""
+    roles = fields.draft.spec.roles
+    title = roles.get(role) or roles["fold"]
+    table, places = counted.draft.table, counted.places(context)
+    rows = np.unique(table.distinct(title)[0][places], return_index=True)[1]
+    cells = table.column(title).take(places[rows]).to_pylist()
+    codes = dict(zip(cells, getattr(context, role).codes[rows].tolist(), strict=True))
+    column, blank = nw.col(fields.labels[title]), nw.lit(codes.pop(None, None), nw.Int32)
+    return nw.when(column.is_null()).then(blank).otherwise(column.replace_strict(codes, default=None))

@@ -33,6 +33,14 @@ class Design:
     is_ordered: bool
     """False for dates in text that only their own reader can put in order."""
 
+    @property
+    def mass(self) -> nw.Expr | None:
+        """A row's weight times its count. None where all are 1."""
+        if self.weight and self.count:
+            return nw.col(self.weight) * nw.col(self.count)
+        name = self.weight or self.count
+        return nw.col(name) if name else None
+
 
 def find_design(fields: Fields) -> Design:
     """Add the design's fields."""

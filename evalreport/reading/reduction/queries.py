@@ -39,7 +39,8 @@ def _placed(fields: Fields, design: Design, grid: Grid) -> tuple[Frame, list[str
 
 def _dealt(parts: int, shift: float) -> nw.Expr:
     """Deal the rows at random, by later digits of `chance` than those that decide the draws."""
-    return ((nw.col("chance") * shift) % 1 * parts).floor()
+    shifted = nw.col("chance") * shift
+    return ((shifted - shifted.floor()) * parts).floor()
 
 
 def cells_of(fields: Fields, needs: Needs, design: Design, grid: Grid) -> tuple[Grid, pa.Table]:
@@ -60,29 +61,10 @@ def _cells(fields: Fields, needs: Needs, design: Design, grid: Grid) -> pa.Table
     A drawn field has its name followed by a or b, and the totals of amount i are total{i}_0, total{i}_1 and so on.
     """
     frame, exact = _placed(fields, design, grid)
-    keys = {f"key{place}": key for place, key in enumerate(needs.keys)} | bins_of(needs, grid)
-    if grid.lots > 1:
-        keys["lot"] = _dealt(grid.lots, 1e3)
-    count = nw.col(design.count) if design.count else nw.lit(1.0, nw.Float64)
-    sums, chance = {"n": count}, nw.col("chance")
-    tickets = {"a": chance, "b": 1 - chance}
-    mass = count
-    if design.weight:
-        mass = count * nw.col(design.weight)
-        sums |= {"mass": mass, "squares": mass * nw.col(design.weight)}
-    for role, name in (("weight", design.weight), ("count", design.count)):
-        if name:  # One that is missing or negative must reach the reading, which refuses it.
-            keys[f"{role}_sign"] = side_of(nw.col(name), [0.0])
-    is_weighted = bool(design.weight or design.count)
-    if is_weighted:  # The least chance / weight wins nearly in proportion to weight (Ohlsson, 1998).
-        scale = nw.when(mass > 0).then(-1 / mass).otherwise(-1.0)
-        tickets = {draw: ticket * scale for draw, ticket in tickets.items()}
-    for place, amount in enumerate(needs.amounts):
-        for power, total in enumerate(amount.totals):
-            sums[f"total{place}_{power}"] = total * mass if is_weighted else total
+    keys, sums = _keys(needs, design, grid), _sums(needs, design)
     drawn = [name for names in fields.numbers.values() for name in names]
     picks = {name + draw: (name, draw) for name in drawn for draw in DRAWS}
-    frame = frame.select(*exact, *fields.faults, *drawn, **keys, **sums, **(tickets if drawn else {}))
+    frame = frame.select(*exact, *fields.faults, *drawn, **keys, **sums, **(_tickets(design) if drawn else {}))
     cells = fields.lazy.grouped(frame, [*exact, *fields.faults, *keys], list(sums), picks).head(grid.most_cells + 1)
     found = fields.lazy.collect(cells, f"reducing {fields.lazy.size:,} rows")
     found = found.sort_by([(name, "ascending") for name in (*exact, *keys)])  # Engines give cells in any order.
@@ -91,6 +73,35 @@ def _cells(fields: Fields, needs: Needs, design: Design, grid: Grid) -> pa.Table
             known = pc.if_else(found[sign].is_valid(), found[name], None)
             found = found.set_column(found.column_names.index(name), name, known)
     return found
+
+
+def _keys(needs: Needs, design: Design, grid: Grid) -> dict[str, nw.Expr]:
+    keys = {f"key{place}": key for place, key in enumerate(needs.keys)} | bins_of(needs, grid)
+    if grid.lots > 1:
+        keys["lot"] = _dealt(grid.lots, 1e3)
+    for role, name in (("weight", design.weight), ("count", design.count)):
+        if name:  # One that is missing or negative must reach the reading, which refuses it.
+            keys[f"{role}_sign"] = side_of(nw.col(name), [0.0])
+    return keys
+
+
+def _sums(needs: Needs, design: Design) -> dict[str, nw.Expr]:
+    sums, mass = {"n": nw.col(design.count) if design.count else nw.lit(1.0, nw.Float64)}, design.mass
+    if design.weight and mass is not None:
+        sums |= {"mass": mass, "squares": mass * nw.col(design.weight)}
+    for place, amount in enumerate(needs.amounts):
+        for power, total in enumerate(amount.totals):
+            sums[f"total{place}_{power}"] = total if mass is None else total * mass
+    return sums
+
+
+def _tickets(design: Design) -> dict[str, nw.Expr]:
+    """The highest ticket wins a draw. The least chance / weight does nearly in proportion to weight (Ohlsson, 1998)."""
+    chance, mass = nw.col("chance"), design.mass
+    if mass is None:
+        return {"a": chance, "b": 1 - chance}
+    scale = nw.when(mass > 0).then(-1 / mass).otherwise(-1.0)
+    return {"a": chance * scale, "b": (1 - chance) * scale}
 
 
 def draw_of(fields: Fields, cells: pa.Table, draw: str) -> pa.Table:

@@ -1,7 +1,10 @@
 """From a large lazy table to a `Dataset`, in order."""
 
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
+
+import numpy as np
 
 from evalreport.errors import InputError, quote
 from evalreport.reading.columns.dates import evident_date
@@ -19,6 +22,7 @@ from evalreport.reading.reduction.copies import ask_if_stacked
 from evalreport.reading.reduction.counted import lay_out
 from evalreport.reading.reduction.design import find_design, with_truth
 from evalreport.reading.reduction.grid import choose_grid
+from evalreport.reading.reduction.medians import Medians
 from evalreport.reading.reduction.notes import describe
 from evalreport.reading.reduction.queries import cells_of, example_rows
 from evalreport.reading.reduction.sample import Find, draw_sample
@@ -27,7 +31,7 @@ from evalreport.reading.sources.lazy import LazyTable, without_places
 from evalreport.reading.sources.table import Table
 from evalreport.reading.sources.views import keep_rows
 from evalreport.reading.values.numbers import kind_of
-from evalreport.rows import Array, Context, Dataset, Reduced
+from evalreport.rows import Array, Context, Dataset, Reduced, Rows
 from evalreport.settings import Settings
 
 _ONE_TABLE = "Make each model a column of one table."
@@ -39,7 +43,8 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
     fields, needs, known = _needs(lazy, sample.opened, readers)
     ask_if_stacked(fields)
     design = find_design(fields)
-    census = take_census(fields, design, sample, with_truth(fields, fields.draft.table, known))
+    census_of = partial(take_census, fields, design, sample, with_truth(fields, fields.draft.table, known))
+    census = census_of()
     cuts = ways_to_cut(fields, design, census, known)
     grid = choose_grid(fields, needs, design, cuts, census.all_groups, sample.rate)
     grid, cells = cells_of(fields, needs, design, grid)
@@ -54,6 +59,8 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
     _ask_if_amounts(fields.draft, counted.draft.table)
     dataset = build_dataset(replace(sample.opened, drafts=[counted.draft]), readers)
     context = counted.completed(next(iter(dataset.models.values())).context)
+    if not census.is_sifted and any(_has_unused(rows.replace(context=context)) for rows in dataset.models.values()):
+        census = census_of(sift=True)
     reduced = Reduced(
         groups=census.groups,
         blocks=grid.blocks,
@@ -62,9 +69,10 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
         leaks=tuple(audit(fields, design, counted, context)),
     )
     context = replace(context, reduced=reduced)
+    models = {name: rows.replace(context=context) for name, rows in dataset.models.items()}
     return replace(
         dataset,
-        models={name: rows.replace(context=context) for name, rows in dataset.models.items()},
+        models=needs.finish(models, Medians(fields, design, counted, context)),
         rows=dataset.rows.counted or dataset.rows,
         unused_columns=0,
         choices=(*dataset.choices, *notes),
@@ -95,6 +103,10 @@ def _needs(lazy: LazyTable, opened: Opened, readers: Readers) -> tuple[Fields, N
     split_models(known, reader.contexts([known])[0], reader.ids_repeat)  # Refuses ids that come twice.
     fields = Fields(lazy, replace(draft, models=split_models(draft, Context(), True)))
     return fields, import_module(reader.reduction).needs(fields), is_known
+
+
+def _has_unused(rows: Rows) -> bool:
+    return rows.answered is not None or not np.asarray(rows.sample_weight).all()
 
 
 def _refuse_stacked(lazy: LazyTable, draft: Draft) -> None:

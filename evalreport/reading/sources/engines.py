@@ -1,7 +1,8 @@
 """The few things that Narwhals cannot ask of an engine. All else is written once, for every engine."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol, TypeAlias
 
 from evalreport.errors import InputError
@@ -12,6 +13,7 @@ Native: TypeAlias = Any
 Picks = Mapping[str, tuple[str, str]]
 """By the name of a result: a column, and another whose highest value picks the row to take it from."""
 
+_POLARS_BUDGET = "POLARS_OOC_MEMORY_BUDGET_MB"
 _LIBRARIES = {"duckdb", "_duckdb", "pyspark", "py4j", "polars", "narwhals"}
 
 
@@ -51,8 +53,8 @@ class DuckDB:
         return table.project(", ".join(f"#{place} AS {name}" for place, name in enumerate(names, 1)))
 
     def without_nan(self, table: Native, names: Sequence[str]) -> Native:
-        # Parquet's statistics leave out NaN, and DuckDB would conclude that there is none. nextafter hides them.
-        cleaned = ", ".join(f"CASE WHEN NOT isnan(nextafter({name}, 0)) THEN {name} END AS {name}" for name in names)
+        # Parquet's statistics leave out NaN, and DuckDB would conclude that there is none. Adding infinity hides them.
+        cleaned = ", ".join(f"CASE WHEN NOT isnan(abs({own}) + 'inf'::DOUBLE) THEN {own} END AS {own}" for own in names)
         return table.project(f"* REPLACE ({cleaned})")
 
     def with_chance(self, table: Native, name: str, seed: int) -> Native:
@@ -164,7 +166,22 @@ class Polars:
     def collect(self, table: Native) -> Any:
         import polars as pl
 
-        return table.collect(engine="streaming").to_arrow(compat_level=pl.CompatLevel.oldest())
+        with _polars_budget():
+            return table.collect(engine="streaming").to_arrow(compat_level=pl.CompatLevel.oldest())
+
+
+@contextmanager
+def _polars_budget() -> Iterator[None]:
+    """Have Polars spill for a while, unless the user set a budget. Its GROUP BY holds rows up to most of the memory."""
+    import polars as pl
+
+    with ExitStack() as undo:
+        if _POLARS_BUDGET not in os.environ:
+            undo.callback(pl.Config.reload_env_vars)
+            undo.callback(os.environ.pop, _POLARS_BUDGET)
+            os.environ[_POLARS_BUDGET] = "200"
+            pl.Config.reload_env_vars()
+        yield
 
 
 def engine_of(value: Any) -> Engine | None:
