@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.metrics.arrays import mapped
+from evalreport.metrics.arrays import mapped, totals
 from evalreport.metrics.crosstab import class_rows, class_weights
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.statistic import Statistic, UndefinedError, each_row
@@ -63,7 +63,8 @@ def _average_precision(sweep_of: SweepOf, rows: Predictions) -> Statistic:
     _, positives = counts.class_weights
     if not positives:
         raise UndefinedError(f"no row is truly {rows.classes[rows.positive]}")
-    value = float(np.einsum("i,i", counts.hits, counts.tp / (counts.tp + counts.fp))) / positives
+    found = counts.tp if rows.context.reduced is None else counts.tp - _not_tied(rows, counts) / 2
+    value = float(np.einsum("i,i", counts.hits, found / (found + counts.fp))) / positives
 
     def influence() -> Floats:
         # A row raises or dilutes the precision at every level up to its own.
@@ -76,6 +77,17 @@ def _average_precision(sweep_of: SweepOf, rows: Predictions) -> Statistic:
         return per_cell
 
     return _statistic(value, counts, influence, [0.0, 1 / positives])
+
+
+def _not_tied(rows: Predictions, counts: Sweep) -> Floats:
+    """Find the weight at each level that only seems to tie, as one drawn row stands for others that score close by.
+
+    Half of those lie below it. Scores that really tie are drawn more than once.
+    """
+    size, cell = len(counts.levels), np.asarray(counts.cells.locate()[1])
+    is_drawn = np.asarray(rows.count) >= 1
+    draws, own_weight = (totals(cell, is_drawn, size, times)[:size] for times in (None, rows.weight))
+    return np.where(draws == 1, counts.hits - own_weight, 0)
 
 
 def _macro(of_class: Metric, at_risk: float, rows: Predictions) -> Statistic:

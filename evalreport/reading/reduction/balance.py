@@ -42,7 +42,6 @@ def first_counts(fields: Fields, needs: Needs, design: Design, grid: Grid, cells
         return count
     mass = np.nan_to_num(to_numpy(cells["mass"], float, np.nan) if design.weight else count).clip(0)
     amounts = list(_totals(fields, needs, grid, cells, mass))
-    domains = list(_domains(design, cells))
     turn, dither = np.random.default_rng(fields.draft.settings.seed).random((2, len(cells)))
     tilt: Floats = np.zeros(len(cells))
     is_free = count > (1 if design.weight or design.count else 2)
@@ -50,22 +49,39 @@ def first_counts(fields: Fields, needs: Needs, design: Design, grid: Grid, cells
     def in_whole_rows() -> Floats:
         return np.asarray(np.floor(count * (0.5 + tilt) + dither))
 
+    def match(own: _Totals, domain: Codes) -> None:
+        groups, free = joint([domain, *own.within], len(cells)), np.flatnonzero(is_free)
+        lacking = np.array([np.bincount(groups, lack) for lack in own.lack - own.gap * (mass * tilt)], float)
+        tilt[free] = (tilt[free] + _step(groups[free], mass[free], own.gap[:, free], lacking)).clip(-0.5, 0.5)
+
+    of_variances, of_values = _domains(design, cells)
+    together = _together(amounts, _classes(needs, cells))
     for share in _FREE:
         settled = is_free & (turn >= share)
         tilt[settled] = in_whole_rows()[settled] / count[settled] - 0.5
         is_free &= ~settled
-        for domain in domains:
+        # Each match disturbs the earlier ones, the more so the fewer cells are free. What the report shows comes last.
+        for domain in [*of_variances, *of_values] if share == 1 else of_values[-1:]:
             for own in amounts:
-                groups = joint([domain, *own.within], len(cells))
-                lacking = np.array([np.bincount(groups, lack) for lack in own.lack - own.gap * (mass * tilt)], float)
-                moved = tilt[is_free] + _step(groups[is_free], mass[is_free], own.gap[:, is_free], lacking)
-                tilt[is_free] = moved.clip(-0.5, 0.5)
+                match(own, domain)
+        for domain in of_values * 2:
+            is_free &= np.abs(tilt) < 0.5
+            match(together, domain)
     return in_whole_rows()
+
+
+def _classes(needs: Needs, cells: pa.Table) -> list[Codes]:
+    return [encode(cells[needs.classes])[0]] if needs.classes else []
+
+
+def _together(amounts: Sequence[_Totals], classes: Sequence[Codes]) -> _Totals:
+    """Join every amount's terms, to be matched at once over the whole of their scales."""
+    return _Totals(np.vstack([own.gap for own in amounts]), np.vstack([own.lack for own in amounts]), classes)
 
 
 def _totals(fields: Fields, needs: Needs, grid: Grid, cells: pa.Table, mass: Floats) -> Iterator[_Totals]:
     draws = [draw_of(fields, cells, draw) for draw in DRAWS]
-    classes = [encode(cells[needs.classes])[0]] if needs.classes else []
+    classes = _classes(needs, cells)
     for place, amount in enumerate(needs.amounts):
         if not amount.totals:
             continue
@@ -81,16 +97,20 @@ def _totals(fields: Fields, needs: Needs, grid: Grid, cells: pa.Table, mass: Flo
         yield _Totals(np.where(is_usable, gap, 0), np.where(is_usable, lack, 0), [*classes, *stretches])
 
 
-def _domains(design: Design, cells: pa.Table) -> Iterator[Codes]:
-    """Yield the ways in which the report divides the rows, for a value or for its variance. The coarsest is last."""
+def _domains(design: Design, cells: pa.Table) -> tuple[list[Codes], list[Codes]]:
+    """List the ways in which the report divides the rows: for variances alone, and for values. The coarsest is last."""
     split = design.split
-    units = [name for name in ("step", "block") if name in cells.column_names]
+    units = [name for name in ("block", "step") if name in cells.column_names]
     parts = [name for name in design.parts.values() if name != split]
     codes = {name: encode(cells[name])[0] for name in (*design.parts.values(), *units)}
+
+    def domain(names: Sequence[str]) -> Codes:
+        return joint([codes[name] for name in (*filter(None, [split]), *names)], len(cells))
+
     pairs = [pair for pair in combinations([*parts, *units], 2) if pair[1] in units]
-    ways: Sequence[Sequence[str]] = [*pairs, *([name] for name in (*units, *parts)), []]
-    for names in ways:
-        yield joint([codes[name] for name in (*filter(None, [split]), *names)], len(cells))
+    of_variances = [*pairs, *([name] for name in units if name == "block")]
+    of_values = [*([name] for name in (*units, *parts) if name != "block"), []]
+    return list(map(domain, of_variances)), list(map(domain, of_values))
 
 
 def _step(groups: Codes, mass: Floats, gap: Floats, lacking: Floats) -> Floats:
@@ -106,7 +126,7 @@ def _step(groups: Codes, mass: Floats, gap: Floats, lacking: Floats) -> Floats:
     scale = np.where(scale > 0, scale, 1)
     correlations = products / scale[:, :, None] / scale[:, None, :] + 1e-9 * np.eye(terms)
     factors = np.linalg.solve(correlations, (lacking.T / scale)[:, :, None])[:, :, 0] / scale
-    movable = np.where(gap[0] != 0, mass, 0)
+    movable = np.where(gap.any(axis=0), mass, 0)
     one_over_cells = np.bincount(groups, movable**2, size) / (np.bincount(groups, movable, size) ** 2).clip(1e-300)
     factors *= (1 - 2 * terms * one_over_cells).clip(0)[:, None]
     tilts: Floats = np.einsum("ij,ji->i", factors[groups], gap)
