@@ -1,7 +1,7 @@
 """The rows of the tasks that set one prediction beside one truth."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -49,6 +49,8 @@ class Predictions(Rows):
     """Marks the classes of a macro average. None for those that are true or predicted in these rows."""
     medians: tuple[MedianOf, ...] = ()
     """Where an engine reduced the rows, what finds the median error of a part of them: the model's, then a dummy's."""
+    rankings: Mapping[int, Callable[[Rows], "Predictions | None"]] = field(default_factory=dict)
+    """Likewise, by class: what gives the finely binned scores behind a part, as that class against the rest."""
 
     @property
     def labels(self) -> Column | None:

@@ -90,6 +90,13 @@ def _not_tied(rows: Predictions, counts: Sweep) -> Floats:
     return np.where(draws == 1, counts.hits - own_weight, 0)
 
 
+def _of_class(compute: Callable[[SweepOf, Predictions], Statistic], rows: Predictions) -> Statistic:
+    """Set one class against the rest. Where an engine also tallied its scores, the value comes from those."""
+    statistic = compute(class_sweep, rows)
+    finer = rows.rankings[rows.positive](rows) if rows.positive in rows.rankings else None
+    return statistic if finer is None else replace(statistic, value=compute(sweep, finer).value)
+
+
 def _macro(of_class: Metric, at_risk: float, rows: Predictions) -> Statistic:
     """The plain mean, over the true classes, of a metric of one class against the rest.
 
@@ -124,8 +131,8 @@ AVERAGE_PRECISION = Metric(
     reads="score",
     symmetric=False,
 )
-CLASS_ROC_AUC = replace(ROC_AUC, compute=partial(_roc_auc, class_sweep))
-CLASS_AVERAGE_PRECISION = replace(AVERAGE_PRECISION, compute=partial(_average_precision, class_sweep))
+CLASS_ROC_AUC = replace(ROC_AUC, compute=partial(_of_class, _roc_auc))
+CLASS_AVERAGE_PRECISION = replace(AVERAGE_PRECISION, compute=partial(_of_class, _average_precision))
 MACRO_ROC_AUC = Metric(
     "roc_auc",
     "ROC AUC",

@@ -58,7 +58,7 @@ class Needs:
     plenty: int | None = None
     """How many cells are enough for each slice, fold and split, where more would only slow the scan."""
     finish: Callable[[Any, Any], Mapping[str, Rows]] = lambda models, _: models
-    """Completes the models' counted rows, with the help of `reduction.medians.Medians`."""
+    """Completes the models' counted rows, with the help of a `Tallier`."""
 
 
 @dataclass(frozen=True, eq=False)

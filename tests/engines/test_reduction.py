@@ -1,8 +1,11 @@
 """A large table in each real engine gives the report that its rows give in memory."""
 
+import os
+
 import numpy as np
 import pyarrow as pa
 import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from evalreport import evaluate, load
 from evalreport.reading.reduction import grid, sample
@@ -365,3 +368,74 @@ def test_the_seed_decides_the_draws(kept_by, rng, monkeypatch):
     table = kept_by("polars", tables.binary(rng, 600_000))
     first, again, other = (evaluate(table, seed=seed).metric("average_precision").value for seed in (0, 0, 1))
     assert first == again != other
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_each_slice_and_split_has_its_own_median(kept_by, rng, monkeypatch, engine):
+    monkeypatch.setattr(grid, "MOST_CELLS", 20_000)
+    columns = with_design(tables.regression, rng, 400_000, "split", "sample_weight")
+    store = rng.integers(4, size=400_000)
+    error = (columns["y_pred"] - columns["y_true"]) * 3.0**store * np.where(columns["split"] == "train", 0.5, 1)
+    columns |= {
+        "y_pred": np.where(rng.random(len(store)) < 0.05, np.nan, columns["y_true"] + error),
+        "store": store.astype(str),
+    }
+    errors = tables.errors(*both(kept_by, engine, columns, slices="store"))
+    medians = [(own.variant, error) for own, _, error in errors if own.metric == "median_ae"]
+    assert len(medians) == 8
+    for variant, error in medians:  # So few cells leave the mean that the dummy says less close.
+        assert error < (5e-4 if variant == "dummy" else 1e-4)
+
+
+@pytest.mark.parametrize("spread", [0.4, 3])
+def test_the_median_of_whole_errors_is_exact_even_at_zero(kept_by, rng, spread):
+    truth, error = rng.normal(50, 9, N).round(), rng.normal(0, spread, N).round()
+    ev = evaluate(kept_by("duckdb", {"y_true": truth, "y_pred": truth + error}), task="regression")
+    assert ev.metric("median_ae").value == np.median(np.abs(error))
+
+
+def test_a_period_does_not_take_the_median_of_the_whole(kept_by, rng):
+    columns = with_design(tables.regression, rng, N, "date")
+    columns["y_pred"] += 30 * (columns["date"] > np.datetime64("2025-07-01"))
+    assert_same(*both(kept_by, "duckdb", columns, metric="median_ae"), in_parts=0.02)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_each_class_is_ranked_closely_however_few_the_cells(kept_by, rng, monkeypatch, engine):
+    monkeypatch.setattr(grid, "MOST_CELLS", 2000)
+    truth, *shares = tables.classes(rng, 200_000, size=4).values()
+    is_known = rng.random(len(truth)) < 0.9
+    columns = {"y_true": np.where(is_known, np.array(list("dcba"))[truth], "NA")}
+    ev = evaluate(kept_by(engine, columns | {f"proba_{name}": own for name, own in zip("dcba", shares, strict=True)}))
+    for code, name in enumerate("dcba"):
+        pair = truth[is_known] == code, shares[code][is_known]
+        assert ev.metric("roc_auc", label=name).value == pytest.approx(roc_auc_score(*pair), abs=1e-5)
+        assert ev.metric("average_precision", label=name).value == pytest.approx(
+            average_precision_score(*pair), abs=1e-4
+        )
+
+
+def test_a_drawn_row_does_not_tie_with_the_rows_that_it_stands_for(kept_by, rng, monkeypatch):
+    """Were they to tie, every average precision would come out too high."""
+    monkeypatch.setattr(grid, "MOST_CELLS", 6000)
+    columns = with_design(tables.binary, rng, 600_000, "region", regions=30)
+    reduced, exact = map(tables.by_place, both(kept_by, "polars", columns, slices="region"))
+    gaps = [reduced[place].value - own.value for place, own in exact.items() if own.metric == "average_precision"]
+    assert abs(np.mean(gaps)) < 2e-4
+
+
+@pytest.mark.parametrize("unused", [{"y_score": np.nan}, {"sample_weight": 0}])
+def test_a_group_whose_only_row_is_unused_is_not_counted(kept_by, rng, monkeypatch, unused):
+    monkeypatch.setattr(sample, "SAMPLED_ROWS", 1000)
+    columns = with_design(tables.binary, rng, N, "user_id", "sample_weight")
+    for name, value in {"user_id": N, **unused}.items():
+        columns[name][-1] = value
+    assert evaluate(kept_by("polars", columns)).result.sample.groups == len(np.unique(columns["user_id"])) - 1
+
+
+@pytest.mark.parametrize("given", [{}, {"POLARS_OOC_MEMORY_BUDGET_MB": "5000"}])
+def test_the_budget_of_polars_is_left_as_it_was(kept_by, rng, monkeypatch, given):
+    for name, value in given.items():
+        monkeypatch.setenv(name, value)
+    evaluate(kept_by("polars", tables.clusters(rng, N)))
+    assert {name: value for name, value in os.environ.items() if name.startswith("POLARS_OOC")} == given

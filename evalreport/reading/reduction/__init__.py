@@ -9,7 +9,7 @@
     balance   the share of a cell that each of its two rows stands for
     counted   the table that results
     audit     leaks
-    medians   fine tallies around them
+    tallies   fine histograms, for medians and the rankings of many classes
 
 `entry` is the way in, and `steps` shows the order. Nothing here computes a metric.
 """

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.analysis.leakage import EXAMPLES, Line, lines_of, older_than_training
 from evalreport.reading.needs import Fields
-from evalreport.reading.reduction.counted import Counted, coded
+from evalreport.reading.reduction.counted import Counted
 from evalreport.reading.reduction.design import Design, rows_of, with_truth
 from evalreport.reading.sources.arrow import as_text
 from evalreport.reading.sources.cells import simplify
@@ -22,7 +22,7 @@ def audit(fields: Fields, design: Design, counted: Counted, context: Context) ->
     units = {what: fields.as_identifier(roles[what]) for what in ("id", "group") if what in roles}
     for line in lines_of(context):
         frame = rows_of(fields, design, with_truth(fields, counted.draft.table, counted.has_truth(context)))
-        codes = {role: coded(fields, counted, context, role) for role in (line.sides, *line.rounds)}
+        codes = {role: _coded(fields, counted, context, role) for role in (line.sides, *line.rounds)}
         frame = frame.with_columns(**codes, everything=nw.lit(0)).filter(~nw.col(line.sides).is_null())
         for what, name in units.items():
             yield _straddling(fields, frame.with_columns(unit=nw.col(name)), line, what)
@@ -30,6 +30,15 @@ def audit(fields: Fields, design: Design, counted: Counted, context: Context) ->
             yield from older_than_training(context, line)
         elif line.sides == "split" and context.time is not None and context.split and "train" in context.split.names:
             yield _older_than_training(fields, design, frame, line, context)
+
+
+def _coded(fields: Fields, counted: Counted, context: Context, role: str) -> nw.Expr:
+    """Give the engine's rows the codes that reading gave their spellings. A repeat may be part of a fold's name."""
+    roles = fields.draft.spec.roles
+    title = roles.get(role) or roles["fold"]
+    codes = counted.codes_of(context, title, getattr(context, role).codes)
+    column, blank = nw.col(fields.labels[title]), nw.lit(codes.pop(None, None), nw.Int32)
+    return nw.when(column.is_null()).then(blank).otherwise(column.replace_strict(codes, default=None))
 
 
 def _straddling(fields: Fields, frame: Frame, line: Line, what: str) -> Leak:

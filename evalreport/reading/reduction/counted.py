@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
-import narwhals as nw
 import numpy as np
 import pyarrow as pa
 
@@ -43,6 +43,12 @@ class Counted:
     def has_truth(self, context: Context) -> Array:
         """Mark those rows."""
         return np.bincount(self.places(context), minlength=len(self.draft.table)) > 0
+
+    def codes_of(self, context: Context, title: str, codes: Codes) -> dict[Any, int]:
+        """Tell which code reading gave each of a column's cells. `codes` has one for each row of the context."""
+        table, places = self.draft.table, self.places(context)
+        rows = np.unique(table.distinct(title)[0][places], return_index=True)[1]
+        return dict(zip(table.column(title).take(places[rows]).to_pylist(), codes[rows].tolist(), strict=True))
 
     def completed(self, context: Context) -> Context:
         """Tell a context that was read from the table which rows are examples, and how uneven its weights are."""
@@ -117,15 +123,3 @@ def lay_out(
     parts = {name: exact(name) for name in design.parts.values()}
     item = shown.get(spec.roles.get("id", ""))
     return Counted(draft, len(source), simplify(examples[item]) if item else None, unevenness, parts)
-
-
-def coded(fields: Fields, counted: Counted, context: Context, role: str) -> nw.Expr:
-    """Give the engine's rows the codes that reading gave their spellings. A repeat may be part of a fold's name."""
-    roles = fields.draft.spec.roles
-    title = roles.get(role) or roles["fold"]
-    table, places = counted.draft.table, counted.places(context)
-    rows = np.unique(table.distinct(title)[0][places], return_index=True)[1]
-    cells = table.column(title).take(places[rows]).to_pylist()
-    codes = dict(zip(cells, getattr(context, role).codes[rows].tolist(), strict=True))
-    column, blank = nw.col(fields.labels[title]), nw.lit(codes.pop(None, None), nw.Int32)
-    return nw.when(column.is_null()).then(blank).otherwise(column.replace_strict(codes, default=None))

@@ -70,8 +70,8 @@ def choose_grid(fields: Fields, needs: Needs, design: Design, cuts: Sequence[Ste
     grid = Grid(WIDTHS[0], steps, blocks, OVERRUN * room)
     if cells(grid.width, steps, blocks) > OVERRUN * grid.most_cells:  # In doubt, the scan decides.
         raise too_many_cells(fields, needs, design, grid)
-    if needs.plenty:
-        room = min(room, max(round(needs.plenty * places), math.ceil(cells(_AMPLE, steps, blocks))))
+    if needs.plenty and not (steps or design.group):  # With those, the luck of few draws would widen the intervals.
+        room = min(room, round(needs.plenty * places))
     for width in WIDTHS[1:] if binned else ():
         # Once most rows of the sample have cells of their own, it no longer tells how many there will be.
         if cells(width, steps, blocks) > room or len(sizes(width)) > max(size / 3, room / 8):

@@ -22,10 +22,10 @@ from evalreport.reading.reduction.copies import ask_if_stacked
 from evalreport.reading.reduction.counted import lay_out
 from evalreport.reading.reduction.design import find_design, with_truth
 from evalreport.reading.reduction.grid import choose_grid
-from evalreport.reading.reduction.medians import Medians
 from evalreport.reading.reduction.notes import describe
 from evalreport.reading.reduction.queries import cells_of, example_rows
 from evalreport.reading.reduction.sample import Find, draw_sample
+from evalreport.reading.reduction.tallies import Tallier
 from evalreport.reading.reduction.time_steps import ways_to_cut
 from evalreport.reading.sources.lazy import LazyTable, without_places
 from evalreport.reading.sources.table import Table
@@ -72,7 +72,7 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
     models = {name: rows.replace(context=context) for name, rows in dataset.models.items()}
     return replace(
         dataset,
-        models=needs.finish(models, Medians(fields, design, counted, context)),
+        models=needs.finish(models, Tallier(fields, design, counted, context)),
         rows=dataset.rows.counted or dataset.rows,
         unused_columns=0,
         choices=(*dataset.choices, *notes),

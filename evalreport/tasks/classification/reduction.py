@@ -1,21 +1,27 @@
 """What an engine must keep of a classifier's rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import narwhals as nw
 import numpy as np
 
 from evalreport.errors import quote
+from evalreport.predictions import Predictions
 from evalreport.reading.columns.classes import labels_in
 from evalreport.reading.columns.draft import apply_rules
 from evalreport.reading.columns.rules import CLASS_RULES, TARGET_RULES
+from evalreport.reading.columns.spec import Classes
 from evalreport.reading.needs import STRETCHED, Amount, Fields, Needs, bounded, side_of, spread_of, stretched
+from evalreport.reading.reduction.tallies import Tallier
+from evalreport.rows import Context, Rows
 from evalreport.settings import as_number
 from evalreport.tasks.classification.answers import SCORE_RULES
 
-MOST_SCORES = 10
+MOST_SCORES, PLENTY = 10, 50_000
 _TINY = 1e-300
+_FINEST, _USUAL_SPAN = 0.002, 20
 _LOG_ODDS = "in log-odds, and wider in the far tails"
 _LAST_RANK = 5
 """Top-k accuracy goes no further."""
@@ -32,14 +38,16 @@ def _of_labels(fields: Fields) -> Needs:
 
 def needs(fields: Fields) -> Needs:
     """Keep the labels, and bin the scores with an edge at each threshold."""
-    found = _of_labels(fields)
+    found, by_class = _of_labels(fields), {}
     for place, model in enumerate(fields.draft.spec.models):
         scores = [score for title in model.scores for score in fields.drawn(title)]
         if scores:
             own = _of_two_classes(fields, scores) if len(scores) <= 2 else _of_many_classes(fields, place, scores)
             keys, amounts = found.keys + own.keys, found.amounts + own.amounts
             found = replace(own, keys=keys, amounts=amounts, classes=found.classes, mistake=found.mistake)
-    return found
+        if len(scores) > 2:
+            by_class[place] = dict(zip(_class_order(fields, place)[0], scores, strict=True))
+    return replace(found, finish=partial(_with_rankings, by_class))
 
 
 def _of_two_classes(fields: Fields, scores: Sequence[nw.Expr]) -> Needs:
@@ -120,7 +128,7 @@ def _of_many_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> N
     fineness = nw.when(rank == 0).then(2.0).when(rank == 1).then(1.0).otherwise(0.5)
     of_truth, of_best = _log_odds(fields, own), _log_odds(fields, best)
     of_second = _log_odds(fields, second / bounded(1 - best, _TINY, 1.0))
-    amounts = (
+    amounts = [
         Amount(position=of_best * fineness, totals=(of_best, of_best * of_best)),
         Amount(position=of_second * fineness, coarseness=4),
         Amount(
@@ -129,10 +137,18 @@ def _of_many_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> N
             totals=(of_truth, of_truth * of_truth),
             extremes=own,
         ),
-        *(Amount(totals=(score.abs().sqrt().sqrt(), score.abs().sqrt(), score, score * score)) for score in scores),
-    )
+        Amount(totals=(own, nw.sum_horizontal(score * score for score in scores), (own.abs() + 1e-16).log())),
+    ]
+    if fields.draft.spec.roles.keys() & {"group", "time"}:  # The luck of the draws would pass for theirs.
+        amounts += [Amount(totals=(score.abs().sqrt(), score, score * score)) for score in scores]
     runner_up = nw.when(rank <= 1).then(_first_at(second, others))
-    return Needs(keys=(winner, runner_up, rank, tied, sound), amounts=amounts, scale=_LOG_ODDS, way_out=way_out)
+    return Needs(
+        keys=(winner, runner_up, rank, tied, sound),
+        amounts=tuple(amounts),
+        scale=_LOG_ODDS,
+        way_out=way_out,
+        plenty=PLENTY,
+    )
 
 
 def _first_at(value: nw.Expr, scores: Sequence[nw.Expr]) -> nw.Expr:
@@ -143,15 +159,53 @@ def _first_at(value: nw.Expr, scores: Sequence[nw.Expr]) -> nw.Expr:
     return place
 
 
+def _class_order(fields: Fields, place: int) -> tuple[list[str], Classes]:
+    """Name the class of each of a model's scores, going by the sample."""
+    (draft,) = apply_rules((*TARGET_RULES, *CLASS_RULES, *SCORE_RULES), [fields.draft])
+    classes = draft.spec.classes
+    return [classes.names[classes.codes[name]] for name in draft.spec.class_order[draft.models[place].name]], classes
+
+
 def _of_true_class(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> nw.Expr:
     """Pick each row's score for its true class, going by the sample's spellings."""
-    (draft,) = apply_rules((*TARGET_RULES, *CLASS_RULES, *SCORE_RULES), [fields.draft])
-    classes, truth = draft.spec.classes, fields.label(draft.spec.truth)
-    order = [classes.codes[name] for name in draft.spec.class_order[draft.models[place].name]]
-    labels = labels_in(draft.table, draft.spec.truth, classes.exact)
+    (order, classes), title = _class_order(fields, place), fields.draft.spec.truth
+    labels, truth = labels_in(fields.draft.table, title, classes.exact), fields.label(title)
     own: nw.Expr = nw.lit(None, nw.Float64)
     for code, row in zip(*np.unique(labels.codes, return_index=True), strict=True):
-        if (found := classes.codes.get(labels.names[code])) in order:
+        if (found := classes.codes.get(labels.names[code])) is not None and classes.names[found] in order:
             stored = fields.in_sample[truth][int(row)].as_py()
-            own = nw.when(nw.col(truth) == stored).then(scores[order.index(found)]).otherwise(own)
+            own = nw.when(nw.col(truth) == stored).then(scores[order.index(classes.names[found])]).otherwise(own)
     return own
+
+
+def _with_rankings(
+    by_class: Mapping[int, Mapping[str, nw.Expr]], models: Mapping[str, Predictions], tallier: Tallier
+) -> dict[str, Predictions]:
+    """Tally every class's score. Cells bin only the likeliest two, which is too coarse for average precision."""
+    finished = dict(models)
+    for place, (name, rows) in enumerate(models.items()):
+        scores = by_class.get(place, {})
+        scored = [code for code, label in enumerate(rows.classes) if label in scores]
+        rankings = {code: _ranking_of(scores[rows.classes[code]], rows, code, tallier) for code in scored}
+        finished[name] = rows.replace(rankings=rankings)
+    return finished
+
+
+def _ranking_of(
+    score: nw.Expr, whole: Predictions, code: int, tallier: Tallier
+) -> Callable[[Rows], Predictions | None]:
+    title, label = tallier.fields.draft.spec.truth, whole.classes[code]
+    score = nw.when(tallier.where(title, np.ones(len(whole), bool))).then(score)  # Other rows have no truth.
+    is_positive = tallier.where(title, whole.truth == code)
+    share = bounded(nw.col("value"), 0.0, 1.0)
+    log_odds = ((share + _TINY) / (1 - share + _TINY)).log()
+    width = max(_FINEST, 2 * _USUAL_SPAN / tallier.room)
+    tally = tallier.tally(score, (log_odds * (1 / width)).floor(), f"ranking the class {quote(label)}", is_positive)
+
+    def against_the_rest(rows: Rows) -> Predictions | None:
+        if (bins := tally.behind(rows)) is None:
+            return None
+        truths, context = tally.marks[bins].view(np.int8), Context(weight=tally.weights[bins])
+        return Predictions(truth=truths, score=tally.values[bins], classes=("rest", label), context=context)
+
+    return against_the_rest
