@@ -211,6 +211,13 @@ def bounded(number: nw.Expr, low: float, high: float) -> nw.Expr:
     return nw.when(number < low).then(low).when(number > high).then(high).otherwise(number)
 
 
+def one_of(name: str, cells: Sequence[Any]) -> nw.Expr:
+    """Mark the rows whose field holds one of some cells, among which may be None. The mark is never null."""
+    column, known = nw.col(name), [cell for cell in cells if cell is not None]
+    is_known = column.is_in(known) & ~column.is_null() if known else column.is_null() & ~column.is_null()
+    return is_known | column.is_null() if len(known) < len(cells) else is_known
+
+
 def side_of(number: nw.Expr, cuts: Sequence[float]) -> nw.Expr:
     """Tell which cuts a number lies above, below or exactly at."""
     steps = [step.cast(nw.Int8) for cut in sorted(set(cuts)) for step in (number >= cut, number > cut)]

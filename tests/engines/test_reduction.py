@@ -439,3 +439,21 @@ def test_the_budget_of_polars_is_left_as_it_was(kept_by, rng, monkeypatch, given
         monkeypatch.setenv(name, value)
     evaluate(kept_by("polars", tables.clusters(rng, N)))
     assert {name: value for name, value in os.environ.items() if name.startswith("POLARS_OOC")} == given
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_small_slices_are_exact_even_if_no_sample_holds_them(kept_by, rng, monkeypatch, engine):
+    monkeypatch.setattr(grid, "MOST_CELLS", 4000)
+    monkeypatch.setattr(sample, "SAMPLED_ROWS", 2000)
+    columns = with_design(tables.regression, rng, 200_000, "sample_weight")
+    columns["store"] = ["main"] * 199_320 + ["small"] * 600 + [None] * 40 + ["tiny"] * 40
+    errors = tables.errors(*both(kept_by, engine, columns, slices="store"))
+    small = [error for own, _, error in errors if own.n < 1000 and own.metric != "median_ae"]
+    assert len(small) == 9
+    assert max(small) < 1e-9
+
+
+def test_the_probabilities_of_many_classes_may_lie_close_together(kept_by, rng):
+    truth, *shares = tables.classes(rng, N).values()
+    columns = {f"proba_{code}": 1 / 3 + (own - 1 / 3) / 1000 for code, own in enumerate(shares)}
+    assert_same(*both(kept_by, "polars", {"y_true": truth, **columns}))

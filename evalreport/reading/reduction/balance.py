@@ -61,7 +61,7 @@ def first_counts(fields: Fields, needs: Needs, design: Design, grid: Grid, cells
         tilt[settled] = in_whole_rows()[settled] / count[settled] - 0.5
         is_free &= ~settled
         # Each match disturbs the earlier ones, the more so the fewer cells are free. What the report shows comes last.
-        for domain in [*of_variances, *of_values] if share == 1 else of_values[-1:]:
+        for domain in [*of_variances, *of_values] if share == 1 else of_values:
             for own in amounts:
                 match(own, domain)
         for domain in of_values * 2:

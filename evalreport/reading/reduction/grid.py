@@ -12,7 +12,7 @@ import pyarrow as pa
 from evalreport.errors import InputError, quote
 from evalreport.formatting import series
 from evalreport.metrics.units import renumbered
-from evalreport.reading.needs import Fields, Needs
+from evalreport.reading.needs import Fields, Needs, one_of
 from evalreport.reading.reduction.design import Design
 from evalreport.reading.reduction.time_steps import Steps
 from evalreport.reading.sources.arrow import encode
@@ -27,6 +27,8 @@ OVERRUN = 2
 WIDTHS = tuple(2 ** (-step / 2) for step in range(23))
 """The widths to try, from the widest that keeps the promised accuracy."""
 _MOST_LOTS = 64
+_FOR_RARE = 0.5
+"""The share of the cells that may go to single rows."""
 _AMPLE = WIDTHS[3]
 """Once bins are this fine, further cells are better spent on time and groups."""
 
@@ -42,6 +44,8 @@ class Grid:
     most_cells: int
     lots: int = 1
     """Into how many each cell is dealt at random, for more draws of the numbers that have no bins."""
+    is_rare: nw.Expr | None = None
+    """Marks the rows of the smallest slices, folds and splits, which each get a cell of their own."""
 
 
 def choose_grid(fields: Fields, needs: Needs, design: Design, cuts: Sequence[Steps], groups: int, rate: float) -> Grid:
@@ -49,7 +53,9 @@ def choose_grid(fields: Fields, needs: Needs, design: Design, cuts: Sequence[Ste
     totals = sum(len(amount.totals) for amount in needs.amounts)
     drawn = sum(map(len, fields.numbers.values()))
     room = min(MOST_CELLS, MOST_VALUES // (len(fields.labels) + len(needs.keys) + totals + 4 * drawn + 4))
-    size = len(fields.draft.table)
+    most_cells, size = OVERRUN * room, len(fields.draft.table)
+    is_rare, rare_rows = _rare(fields, design, rate, room * _FOR_RARE) if drawn else (None, 0)
+    room -= rare_rows // 2  # About half of them would be alone in their cells anyway.
     codes = {title: encode(pa.chunked_array(fields.in_sample[name]))[0] for title, name in fields.labels.items()}
     parts = joint([codes[title] for title in design.parts], size)
     values = [own for title, own in codes.items() if title not in design.parts]
@@ -67,7 +73,7 @@ def choose_grid(fields: Fields, needs: Needs, design: Design, cuts: Sequence[Ste
 
     ways = list(_designs(cuts, groups))
     steps, blocks = next((way for way in ways if cells(_AMPLE, *way) <= room), ways[-1])
-    grid = Grid(WIDTHS[0], steps, blocks, OVERRUN * room)
+    grid = Grid(WIDTHS[0], steps, blocks, most_cells, is_rare=is_rare)
     if cells(grid.width, steps, blocks) > OVERRUN * grid.most_cells:  # In doubt, the scan decides.
         raise too_many_cells(fields, needs, design, grid)
     if needs.plenty and not (steps or design.group):  # With those, the luck of few draws would widen the intervals.
@@ -80,6 +86,26 @@ def choose_grid(fields: Fields, needs: Needs, design: Design, cuts: Sequence[Ste
     if any(amount.position is None for amount in needs.amounts):
         grid = replace(grid, lots=min(max(int(room / cells(grid.width, steps, blocks)), 1), _MOST_LOTS))
     return grid
+
+
+def _rare(fields: Fields, design: Design, rate: float, most_rows: float) -> tuple[nw.Expr | None, int]:
+    """Mark the smallest parts that so many rows cover, with any that the sample lacks, and estimate their rows.
+
+    A small part has too few cells for the luck of their draws to cancel out.
+    """
+    tallies = {
+        name: pa.chunked_array(fields.in_sample[name]).value_counts().to_pylist() for name in design.parts.values()
+    }
+    sizes = np.sort([own["counts"] for tally in tallies.values() for own in tally])
+    limits = np.unique(sizes)
+    rows = np.cumsum(sizes)[sizes.searchsorted(limits, "right") - 1] / rate
+    limit, rare_rows = int(limits[rows <= most_rows].max(initial=0)), int(rows[rows <= most_rows].max(initial=0))
+    if not tallies or (limit == 0 and limits[0] <= 2):  # Then the parts that it lacks may be too many as well.
+        return None, 0
+    marks = [
+        ~one_of(name, [own["values"] for own in tally if own["counts"] > limit]) for name, tally in tallies.items()
+    ]
+    return nw.any_horizontal(marks, ignore_nulls=False), rare_rows
 
 
 def _designs(cuts: Sequence[Steps], groups: int) -> Iterator[tuple[Steps | None, int | None]]:

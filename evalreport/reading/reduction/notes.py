@@ -18,7 +18,7 @@ def describe(fields: Fields, needs: Needs, census: Census, grid: Grid, cells: in
         value = f"bins {grid.width:.2g} wide {needs.scale}"
         reason = (
             "two real rows stand for each cell, and match its totals. Other metrics are within about 0.0001 of their "
-            "exact values overall, and less close for a median, a class or a part of the rows"
+            "exact values"
         )
         yield Choice(subject="Binned", value=value, reason=reason)
     if grid.steps and grid.steps.words:

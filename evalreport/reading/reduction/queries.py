@@ -46,9 +46,12 @@ def _dealt(parts: int, shift: float) -> nw.Expr:
 def cells_of(fields: Fields, needs: Needs, design: Design, grid: Grid) -> tuple[Grid, pa.Table]:
     """Reduce the rows, and give the grid that served. Where a sample foresaw too few cells, wider bins are tried."""
     while len(cells := _cells(fields, needs, design, grid)) > grid.most_cells:
-        if (grid.width, grid.lots) == (WIDTHS[0], 1) or not bins_of(needs, grid):
+        if (grid.width, grid.lots) != (WIDTHS[0], 1) and bins_of(needs, grid):
+            grid = replace(grid, width=min(2 * grid.width, WIDTHS[0]), lots=max(grid.lots // 4, 1))
+        elif grid.is_rare is not None:
+            grid = replace(grid, is_rare=None)
+        else:
             raise too_many_cells(fields, needs, design, grid)
-        grid = replace(grid, width=min(2 * grid.width, WIDTHS[0]), lots=max(grid.lots // 4, 1))
     for name, problem in fields.faults.items():
         if pc.any(cells[name]).as_py():
             raise InputError(problem)
@@ -79,6 +82,8 @@ def _keys(needs: Needs, design: Design, grid: Grid) -> dict[str, nw.Expr]:
     keys = {f"key{place}": key for place, key in enumerate(needs.keys)} | bins_of(needs, grid)
     if grid.lots > 1:
         keys["lot"] = _dealt(grid.lots, 1e3)
+    if grid.is_rare is not None:
+        keys["alone"] = nw.when(grid.is_rare).then(nw.col("chance")).otherwise(0.0)
     for role, name in (("weight", design.weight), ("count", design.count)):
         if name:  # One that is missing or negative must reach the reading, which refuses it.
             keys[f"{role}_sign"] = side_of(nw.col(name), [0.0])

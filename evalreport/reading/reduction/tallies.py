@@ -1,5 +1,6 @@
 """Fine histograms of one number, for what two rows of a cell cannot place closely: a median, or a class's ranking."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,14 +8,14 @@ import narwhals as nw
 import numpy as np
 import pyarrow as pa
 
-from evalreport.reading.needs import Fields
+from evalreport.reading.needs import Fields, one_of
 from evalreport.reading.reduction.counted import Counted
 from evalreport.reading.reduction.design import Design
 from evalreport.reading.reduction.grid import joint
 from evalreport.reading.sources.arrow import ArrowArray, encode, to_numpy
 from evalreport.rows import Array, Codes, Context, Floats, Rows
 
-MOST_BINS = 400_000
+MOST_BINS = 300_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +26,9 @@ class Tally:
     """For each of the counted rows. The other arrays have an entry for each bin."""
     kinds: Codes
     weights: Floats
+    counts: Floats
     values: Floats
-    """That of one of its rows, drawn at random."""
+    """A bin of several rows comes twice, each time with half of them and the value of one drawn at random."""
     marks: Array
 
     def behind(self, rows: Rows) -> Array | None:
@@ -48,9 +50,7 @@ class Tallier:
     def where(self, title: str, marked: Array) -> nw.Expr:
         """Mark the engine's rows whose label in a column is one that the marked counted rows have."""
         cells = [cell for cell, mark in self.counted.codes_of(self.context, title, marked).items() if mark]
-        column, known = nw.col(self.fields.labels[title]), [cell for cell in cells if cell is not None]
-        is_known = column.is_in(known) & ~column.is_null() if known else nw.lit(False)
-        return is_known | column.is_null() if None in cells else is_known
+        return one_of(self.fields.labels[title], cells)
 
     @cached_property
     def _parts(self) -> dict[str, ArrowArray]:
@@ -68,23 +68,32 @@ class Tallier:
         return MOST_BINS / (int(self.kinds.max()) + 1)
 
     def tally(self, value: nw.Expr, place: nw.Expr, step: str, mark: nw.Expr | None = None) -> Tally:
-        """Bin the rows that have a value by `place`, an expression of the column "value", and by any mark."""
-        lazy, names, mass = self.fields.lazy, list(self._parts), self.design.mass
-        columns = {
-            "mass": nw.lit(1.0, nw.Float64) if mass is None else mass,
-            "mark": nw.lit(True) if mark is None else mark,
-        }
-        frame = self.fields.frame().select(*names, value=value, **columns)
-        frame = frame.filter(~nw.col("value").is_null() & (nw.col("mass") > 0)).with_columns(bin=place)
-        frame = lazy.with_chance(frame, "chance", self.fields.draft.settings.seed + 2)
-        keys = [*names, "bin", *([] if mark is None else ["mark"])]
-        found = lazy.collect(lazy.grouped(frame, keys, ["mass"], {"drawn": ("value", "chance")}), step)
-        found = found.sort_by([(name, "ascending") for name in keys])
-
+        """Bin the rows that have a value by their `place`, and by any mark."""
+        found = self._bins(value, {"bin": place} if mark is None else {"bin": place, "mark": mark}, step)
         size = len(self.kinds)
         both = [
             pa.chunked_array([*own.chunks, *found[name].cast(own.type).chunks]) for name, own in self._parts.items()
         ]
         kinds = joint([encode(cells)[0] for cells in both], size + len(found)).astype(np.int32)
-        marks = np.ones(len(found), bool) if mark is None else to_numpy(found["mark"], bool)
-        return Tally(kinds[:size], kinds[size:], to_numpy(found["mass"], float), to_numpy(found["drawn"], float), marks)
+        counts = to_numpy(found["n"], float)
+        is_shared = counts > 1
+        bins = np.append(np.arange(len(found)), np.flatnonzero(is_shared))
+        shares = np.where(is_shared, 0.5, 1)[bins]
+        return Tally(
+            kind_of_row=kinds[:size],
+            kinds=kinds[size:][bins],
+            weights=to_numpy(found["mass"], float)[bins] * shares,
+            counts=counts[bins] * shares,
+            values=np.append(to_numpy(found["first"], float), to_numpy(found["second"], float)[is_shared]),
+            marks=np.ones(len(bins), bool) if mark is None else to_numpy(found["mark"], bool)[bins],
+        )
+
+    def _bins(self, value: nw.Expr, keys: Mapping[str, nw.Expr], step: str) -> pa.Table:
+        lazy, one, mass = self.fields.lazy, nw.lit(1.0, nw.Float64), self.design.mass
+        sums = {"n": nw.col(self.design.count) if self.design.count else one, "mass": one if mass is None else mass}
+        frame = lazy.with_chance(self.fields.frame(), "a", self.fields.draft.settings.seed + 2)
+        frame = frame.select(*self._parts, "a", b=1 - nw.col("a"), value=value, **keys, **sums)
+        frame = frame.filter(~nw.col("value").is_null() & (nw.col("mass") > 0))
+        names, picks = [*self._parts, *keys], {"first": ("value", "a"), "second": ("value", "b")}
+        found = lazy.collect(lazy.grouped(frame, names, list(sums), picks), step)
+        return found.sort_by([(name, "ascending") for name in names])

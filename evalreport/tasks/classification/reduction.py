@@ -1,6 +1,6 @@
 """What an engine must keep of a classifier's rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,21 +8,17 @@ import narwhals as nw
 import numpy as np
 
 from evalreport.errors import quote
-from evalreport.predictions import Predictions
 from evalreport.reading.columns.classes import labels_in
 from evalreport.reading.columns.draft import apply_rules
 from evalreport.reading.columns.rules import CLASS_RULES, TARGET_RULES
 from evalreport.reading.columns.spec import Classes
 from evalreport.reading.needs import STRETCHED, Amount, Fields, Needs, bounded, side_of, spread_of, stretched
-from evalreport.reading.reduction.tallies import Tallier
-from evalreport.rows import Context, Rows
 from evalreport.settings import as_number
 from evalreport.tasks.classification.answers import SCORE_RULES
+from evalreport.tasks.classification.log_odds import LOG_ODDS, TINY, log_odds, position_of
+from evalreport.tasks.classification.rankings import with_rankings
 
 MOST_SCORES, PLENTY = 10, 50_000
-_TINY = 1e-300
-_FINEST, _USUAL_SPAN = 0.002, 20
-_LOG_ODDS = "in log-odds, and wider in the far tails"
 _LAST_RANK = 5
 """Top-k accuracy goes no further."""
 
@@ -47,7 +43,7 @@ def needs(fields: Fields) -> Needs:
             found = replace(own, keys=keys, amounts=amounts, classes=found.classes, mistake=found.mistake)
         if len(scores) > 2:
             by_class[place] = dict(zip(_class_order(fields, place)[0], scores, strict=True))
-    return replace(found, finish=partial(_with_rankings, by_class))
+    return replace(found, finish=partial(with_rankings, by_class))
 
 
 def _of_two_classes(fields: Fields, scores: Sequence[nw.Expr]) -> Needs:
@@ -63,11 +59,7 @@ def _of_two_classes(fields: Fields, scores: Sequence[nw.Expr]) -> Needs:
         keys.append(side_of(scores[1] - scores[0], [0.0, *given, *(-cut for cut in given)]))
         score = score if top else scores[1] - scores[0]
     if top:
-        position, scale = _log_odds(fields, score if top == 1 else score * (1 / top)), _LOG_ODDS
-        if (spread := spread_of(fields.finite(position))) < 0.7:  # Scores that lie close together need finer bins.
-            centre = float(np.median(fields.finite(position)))
-            position = fields.derive(bounded((position - centre) * (1 / spread), -1e5, 1e5))
-            scale = "in standard deviations of the log-odds"
+        position, scale = position_of(fields, score if top == 1 else score * (1 / top))
     else:
         sampled = fields.finite(score)
         position, scale = stretched(fields, score, float(np.median(sampled)), spread_of(sampled)), STRETCHED
@@ -96,13 +88,6 @@ def _thresholds(fields: Fields) -> list[float]:
     return numbers
 
 
-def _log_odds(fields: Fields, share: nw.Expr) -> nw.Expr:
-    """Give z / √(1 + |z| / 8) of the log-odds z. The far tails take few bins, and 0 and 1 stay apart from them."""
-    share = fields.derive(bounded(share, 0.0, 1.0))
-    z = fields.derive(fields.derive((share + _TINY) / (1 - share + _TINY)).log())
-    return fields.derive(z / fields.derive(z.abs() * 0.125 + 1).sqrt())
-
-
 def _of_many_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> Needs:
     """Keep the two likeliest classes and the true one's rank, bin their scores, and match every class's totals."""
     label = fields.draft.spec.models[place].label
@@ -126,8 +111,8 @@ def _of_many_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> N
     sound = count([(score >= 0) & (score <= 1) for score in scores])
     # Most rows are right, so their bins are the finest.
     fineness = nw.when(rank == 0).then(2.0).when(rank == 1).then(1.0).otherwise(0.5)
-    of_truth, of_best = _log_odds(fields, own), _log_odds(fields, best)
-    of_second = _log_odds(fields, second / bounded(1 - best, _TINY, 1.0))
+    of_truth, of_best = log_odds(fields, own), log_odds(fields, best)
+    of_second = log_odds(fields, second / bounded(1 - best, TINY, 1.0))
     amounts = [
         Amount(position=of_best * fineness, totals=(of_best, of_best * of_best)),
         Amount(position=of_second * fineness, coarseness=4),
@@ -145,7 +130,7 @@ def _of_many_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> N
     return Needs(
         keys=(winner, runner_up, rank, tied, sound),
         amounts=tuple(amounts),
-        scale=_LOG_ODDS,
+        scale=LOG_ODDS,
         way_out=way_out,
         plenty=PLENTY,
     )
@@ -176,36 +161,3 @@ def _of_true_class(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> nw.
             stored = fields.in_sample[truth][int(row)].as_py()
             own = nw.when(nw.col(truth) == stored).then(scores[order.index(classes.names[found])]).otherwise(own)
     return own
-
-
-def _with_rankings(
-    by_class: Mapping[int, Mapping[str, nw.Expr]], models: Mapping[str, Predictions], tallier: Tallier
-) -> dict[str, Predictions]:
-    """Tally every class's score. Cells bin only the likeliest two, which is too coarse for average precision."""
-    finished = dict(models)
-    for place, (name, rows) in enumerate(models.items()):
-        scores = by_class.get(place, {})
-        scored = [code for code, label in enumerate(rows.classes) if label in scores]
-        rankings = {code: _ranking_of(scores[rows.classes[code]], rows, code, tallier) for code in scored}
-        finished[name] = rows.replace(rankings=rankings)
-    return finished
-
-
-def _ranking_of(
-    score: nw.Expr, whole: Predictions, code: int, tallier: Tallier
-) -> Callable[[Rows], Predictions | None]:
-    title, label = tallier.fields.draft.spec.truth, whole.classes[code]
-    score = nw.when(tallier.where(title, np.ones(len(whole), bool))).then(score)  # Other rows have no truth.
-    is_positive = tallier.where(title, whole.truth == code)
-    share = bounded(nw.col("value"), 0.0, 1.0)
-    log_odds = ((share + _TINY) / (1 - share + _TINY)).log()
-    width = max(_FINEST, 2 * _USUAL_SPAN / tallier.room)
-    tally = tallier.tally(score, (log_odds * (1 / width)).floor(), f"ranking the class {quote(label)}", is_positive)
-
-    def against_the_rest(rows: Rows) -> Predictions | None:
-        if (bins := tally.behind(rows)) is None:
-            return None
-        truths, context = tally.marks[bins].view(np.int8), Context(weight=tally.weights[bins])
-        return Predictions(truth=truths, score=tally.values[bins], classes=("rest", label), context=context)
-
-    return against_the_rest

@@ -59,12 +59,12 @@ def _middle(sizes: Floats, weight: Floats, kinds: Codes) -> tuple[float, float]:
 
 def _median_of(size: nw.Expr, middle: tuple[float, float], tallier: Tallier) -> MedianOf:
     """Bin a size finely in its middle. What lies above, what lies below and 0 have a bin each."""
-    (low, high), value = middle, nw.col("value")
+    (low, high), value = middle, tallier.fields.derive(size)
     width = max(FINEST, math.log(high / low) / tallier.room)
     inside = ((value * (1 / low)).log() * (1 / width)).floor()
     outside = nw.when(value > high).then(-2.0).when(value > 0).then(-3.0).otherwise(-4.0)
     tally = tallier.tally(
-        size, nw.when(value.is_between(low, high)).then(inside).otherwise(outside), "placing a median"
+        value, nw.when(value.is_between(low, high)).then(inside).otherwise(outside), "placing a median"
     )
 
     def median(rows: Rows) -> float | None:
