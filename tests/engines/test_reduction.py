@@ -434,11 +434,11 @@ def test_a_group_whose_only_row_is_unused_is_not_counted(kept_by, rng, monkeypat
 
 
 @pytest.mark.parametrize("given", [{}, {"POLARS_OOC_MEMORY_BUDGET_MB": "5000"}])
-def test_the_budget_of_polars_is_left_as_it_was(kept_by, rng, monkeypatch, given):
+def test_the_settings_of_polars_are_left_as_they_were(kept_by, rng, monkeypatch, given):
     for name, value in given.items():
         monkeypatch.setenv(name, value)
     evaluate(kept_by("polars", tables.clusters(rng, N)))
-    assert {name: value for name, value in os.environ.items() if name.startswith("POLARS_OOC")} == given
+    assert {name: value for name, value in os.environ.items() if name.startswith("POLARS_")} == given
 
 
 @pytest.mark.parametrize("engine", ENGINES)

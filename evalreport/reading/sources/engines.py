@@ -13,7 +13,6 @@ Native: TypeAlias = Any
 Picks = Mapping[str, tuple[str, str]]
 """By the name of a result: a column, and another whose highest value picks the row to take it from."""
 
-_POLARS_BUDGET = "POLARS_OOC_MEMORY_BUDGET_MB"
 _LIBRARIES = {"duckdb", "_duckdb", "pyspark", "py4j", "polars", "narwhals"}
 
 
@@ -166,21 +165,27 @@ class Polars:
     def collect(self, table: Native) -> Any:
         import polars as pl
 
-        with _polars_budget():
+        with _polars_limits():
             return table.collect(engine="streaming").to_arrow(compat_level=pl.CompatLevel.oldest())
 
 
 @contextmanager
-def _polars_budget() -> Iterator[None]:
-    """Have Polars spill for a while, unless the user set a budget. Its GROUP BY holds rows up to most of the memory."""
+def _polars_limits() -> Iterator[None]:
+    """Keep Polars small for a while, unless the user set these. Left alone, it holds rows up to most of the memory."""
     import polars as pl
 
+    limits = {
+        "POLARS_OOC_MEMORY_BUDGET_MB": 200,
+        "POLARS_ROW_GROUP_PREFETCH_SIZE": pl.thread_pool_size(),
+        # Each thread sums this many groups as it reads, and holds the rows of any others. It must be a power of two.
+        "POLARS_HOT_TABLE_SIZE": 2**22 >> pl.thread_pool_size().bit_length(),
+    }
     with ExitStack() as undo:
-        if _POLARS_BUDGET not in os.environ:
-            undo.callback(pl.Config.reload_env_vars)
-            undo.callback(os.environ.pop, _POLARS_BUDGET)
-            os.environ[_POLARS_BUDGET] = "200"
-            pl.Config.reload_env_vars()
+        undo.callback(pl.Config.reload_env_vars)
+        for name in limits.keys() - os.environ.keys():
+            os.environ[name] = str(limits[name])
+            undo.callback(os.environ.pop, name)
+        pl.Config.reload_env_vars()
         yield
 
 

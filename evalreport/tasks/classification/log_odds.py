@@ -1,6 +1,5 @@
 """The scale on which an engine bins probabilities."""
 
-
 import narwhals as nw
 import numpy as np
 

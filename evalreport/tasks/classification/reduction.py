@@ -89,7 +89,7 @@ def _thresholds(fields: Fields) -> list[float]:
 
 
 def _of_many_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> Needs:
-    """Keep the two likeliest classes and the true one's rank, bin their scores, and match every class's totals."""
+    """Keep the likeliest class and the true one's rank, and bin their scores. Rankings have tallies of their own."""
     label = fields.draft.spec.models[place].label
     way_out = "To score the labels alone, add a column of them, and give --y-pred its name and --y-score ''."
     if label:
@@ -100,8 +100,6 @@ def _of_many_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> N
         raise fields.lazy.refusal(problem, way_out)
     own, best = fields.derive(_of_true_class(fields, place, scores)), fields.derive(nw.max_horizontal(scores))
     winner = fields.derive(_first_at(best, scores))
-    others = [nw.when(winner == code).then(-1.0).otherwise(score) for code, score in enumerate(scores)]
-    second = fields.derive(nw.max_horizontal(others))
 
     def count(marks: Sequence[nw.Expr]) -> nw.Expr:
         return nw.sum_horizontal(mark.cast(nw.Int32) for mark in marks)
@@ -111,29 +109,22 @@ def _of_many_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> N
     sound = count([(score >= 0) & (score <= 1) for score in scores])
     # Most rows are right, so their bins are the finest.
     fineness = nw.when(rank == 0).then(2.0).when(rank == 1).then(1.0).otherwise(0.5)
-    of_truth, of_best = log_odds(fields, own), log_odds(fields, best)
-    of_second = log_odds(fields, second / bounded(1 - best, TINY, 1.0))
+    of_best, surprise = log_odds(fields, best), fields.derive((own.abs() + 1e-16).log().abs())
+    keys = [winner, rank, tied, sound]
     amounts = [
         Amount(position=of_best * fineness, totals=(of_best, of_best * of_best)),
-        Amount(position=of_second * fineness, coarseness=4),
-        Amount(
-            position=nw.when(rank > 1).then(of_truth),
-            coarseness=4,
-            totals=(of_truth, of_truth * of_truth),
-            extremes=own,
-        ),
-        Amount(totals=(own, nw.sum_horizontal(score * score for score in scores), (own.abs() + 1e-16).log())),
+        Amount(position=nw.when(rank > 0).then(surprise.sqrt()), extremes=own),
+        Amount(totals=(own, surprise, nw.sum_horizontal(score * score for score in scores))),
     ]
-    if fields.draft.spec.roles.keys() & {"group", "time"}:  # The luck of the draws would pass for theirs.
+    if fields.draft.spec.roles.keys() & {"group", "time"}:
+        # Intervals then compare the rankings of parts of the rows, where the luck of the draws would pass for theirs.
+        others = [nw.when(winner == code).then(-1.0).otherwise(score) for code, score in enumerate(scores)]
+        second = fields.derive(nw.max_horizontal(others))
+        keys.append(nw.when(rank <= 1).then(_first_at(second, others)))
+        of_second = log_odds(fields, fields.derive(second / bounded(1 - best, TINY, 1.0)))
+        amounts.append(Amount(position=of_second * fineness, coarseness=4))
         amounts += [Amount(totals=(score.abs().sqrt(), score, score * score)) for score in scores]
-    runner_up = nw.when(rank <= 1).then(_first_at(second, others))
-    return Needs(
-        keys=(winner, runner_up, rank, tied, sound),
-        amounts=tuple(amounts),
-        scale=LOG_ODDS,
-        way_out=way_out,
-        plenty=PLENTY,
-    )
+    return Needs(keys=tuple(keys), amounts=tuple(amounts), scale=LOG_ODDS, way_out=way_out, plenty=PLENTY)
 
 
 def _first_at(value: nw.Expr, scores: Sequence[nw.Expr]) -> nw.Expr:
