@@ -176,7 +176,8 @@ def _polars_limits() -> Iterator[None]:
 
     limits = {
         "POLARS_OOC_MEMORY_BUDGET_MB": 200,
-        "POLARS_ROW_GROUP_PREFETCH_SIZE": pl.thread_pool_size(),
+        "POLARS_IDEAL_MORSEL_SIZE": 25_000,
+        "POLARS_ROW_GROUP_PREFETCH_SIZE": pl.thread_pool_size() // 2 or 1,
         # Each thread sums this many groups as it reads, and holds the rows of any others. It must be a power of two.
         "POLARS_HOT_TABLE_SIZE": 2**22 >> pl.thread_pool_size().bit_length(),
     }
