@@ -1,6 +1,6 @@
 """Whole-process time and peak memory, as ratios within one run: `python -m tests.benchmarks FOLDER [PART]...`.
 
-FOLDER holds the generated data (about 25 GB). Unix only.
+FOLDER holds the generated data (about 35 GB). Unix only.
 The parts are baseline, options, shapes, json_lines, pdf, huge, lazy and accuracy.
 """
 
@@ -72,7 +72,10 @@ def lazy(folder):
     print("| Engine | Table | Rows | Plain GROUP BY | Report | Scans | Memory |")
     for engine, shape, n in (
         ("duckdb", data.binary, 10**9),
-        ("duckdb", data.everything, 2 * 10**8),
+        ("duckdb", data.everything, 3 * 10**8),
+        ("duckdb", data.regression, 10**8),
+        ("duckdb", data.three_classes, 10**8),
+        ("polars", data.everything, 10**8),
         ("spark", data.binary, 10**8),
         ("spark", data.everything, 10**8),
     ):

@@ -7,6 +7,8 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 from scipy.special import expit, softmax
 
+from tests.engines import tables
+
 PART = 5_000_000
 
 
@@ -43,6 +45,10 @@ def classes(rng, n):
     logits[np.arange(n), truth] += 3
     shares = softmax(3 * logits, axis=1).astype(np.float32)
     return {"y_true": truth, **{f"proba_{label}": shares[:, label] for label in range(1000)}}
+
+
+def three_classes(rng, n):
+    return tables.classes(rng, n)
 
 
 def models(rng, n):

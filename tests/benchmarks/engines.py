@@ -20,6 +20,9 @@ SCANS = {
     "binary": "SELECT y_true, ROUND(y_score, 4), COUNT(*) FROM predictions GROUP BY 1, 2",
     "everything": "SELECT y_true, ROUND(y_score, 4), region, COUNT(*), SUM(rival), SUM(importance), MAX(member), "
     "MAX(moment) FROM predictions GROUP BY 1, 2, 3",
+    "regression": "SELECT ROUND(y_true, 1), ROUND(y_pred, 1), COUNT(*) FROM predictions GROUP BY 1, 2",
+    "three_classes": "SELECT y_true, ROUND(proba_0, 3), ROUND(proba_1, 3), ROUND(proba_2, 3), COUNT(*) "
+    "FROM predictions GROUP BY 1, 2, 3, 4",
 }
 
 
@@ -28,17 +31,25 @@ def scan(engine, path, shape):
     from evalreport.reading.sources.engines import engine_of
     from evalreport.reading.sources.handover import files_at, started
 
-    with started(engine, lambda _: None) as (session, _):
-        table = session.open(files_at(Path(path), ()))
-        if engine == "spark":
-            table.createTempView("predictions")
+    def seconds(query):
         for _ in range(2):
             start = time.perf_counter()
-            query = (
-                table.sparkSession.sql(SCANS[shape]) if engine == "spark" else table.query("predictions", SCANS[shape])
-            )
-            engine_of(query).collect(query)
+            found = query()
+            engine_of(found).collect(found)
         return time.perf_counter() - start
+
+    if engine == "polars":
+        import polars as pl
+
+        keys = "y_true", pl.col("y_score").round(4), "region"
+        others = pl.len(), pl.col("rival", "importance").sum(), pl.col("member", "moment").max()
+        return seconds(lambda: pl.scan_parquet(path).group_by(keys).agg(others))
+    with started(engine, lambda _: None) as (session, _):
+        table = session.open(files_at(Path(path), ()))
+        if engine == "duckdb":
+            return seconds(lambda: table.query("predictions", SCANS[shape]))
+        table.createTempView("predictions")
+        return seconds(lambda: table.sparkSession.sql(SCANS[shape]))
 
 
 def report(engine, path, shape):
@@ -47,7 +58,13 @@ def report(engine, path, shape):
     import evalreport
 
     options = ALL_OPTIONS if shape == "everything" else {}
-    evalreport.evaluate(path, engine=engine, quiet=True, output=Path(path).parent / "ours.html", **options)
+    options = options | {"quiet": True, "output": Path(path).parent / "ours.html"}
+    if engine == "polars":
+        import polars as pl
+
+        evalreport.evaluate(pl.scan_parquet(path), **options)
+    else:
+        evalreport.evaluate(path, engine=engine, **options)
     return time.perf_counter() - start
 
 
@@ -71,6 +88,10 @@ def accuracy(folder, rows=6_000_000):
     def ten_classes(rng, n, effect):
         return tables.classes(rng, n, effect, 10)
 
+    def heavy_tails(rng, n, effect):
+        signal = rng.lognormal(3, 1, n)
+        return {"y_true": signal + rng.standard_t(2.5, n) * np.sqrt(signal) * np.exp(effect / 3), "y_pred": signal}
+
     everything = ("region", "sample_weight", "date", "user_id")
     print("| Table | Bins | Overall | Classes and parts | Medians | Interval widths |")
     for shape, *parts in (
@@ -78,16 +99,21 @@ def accuracy(folder, rows=6_000_000):
         (rare, "date", "user_id"),
         (tables.two_models, "region"),
         (tables.two_models, *everything),
+        (tables.two_models, *everything, "uneven"),
         (tables.classes, "sample_weight", "date", "user_id"),
         (ten_classes,),
         (ten_classes, "region"),
         (tables.regression, "region"),
         (tables.regression, *everything),
+        (heavy_tails, *everything, "uneven"),
         (tables.items, *everything),
     ):
         path, options = folder / "accuracy.parquet", {"slices": ["region"] if "region" in parts else []}
         options |= {"value": ["score", "correct", "latency"]} if shape is tables.items else {}
-        columns = tables.with_design(shape, np.random.default_rng(0), rows, *parts, regions=12)
+        rng = np.random.default_rng(0)
+        columns = tables.with_design(shape, rng, rows, *(part for part in parts if part != "uneven"), regions=12)
+        if "uneven" in parts:
+            columns["region"] = np.char.add("region ", rng.geometric(0.4, rows).clip(1, 19).astype("U2"))
         parquet.write_table(pa.table(columns), path)
         reduced, exact = (evaluate(path, engine=engine, quiet=True, **options).result for engine in ("duckdb", None))
         worst = dict.fromkeys(("overall", "parts", "medians"), 0)

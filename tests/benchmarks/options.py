@@ -17,6 +17,7 @@ OPTIONS = {
     "Two models": ["--y-score", "y_score", "--y-score", "rival"],
 }
 CASES = {"None": [], **OPTIONS, "All of these": [word for flags in OPTIONS.values() for word in flags]}
+CASES["`--slice` and `--time`, with a decline"] = ["--y-score", "fading", "--slice", "region", "--time", "moment"]
 
 
 def _written(folder, flags):
@@ -25,6 +26,8 @@ def _written(folder, flags):
     path = folder / f"{'_'.join(names)}_{ROWS}.parquet"
     if not path.exists():
         columns = data.everything(np.random.default_rng(0), ROWS)
+        is_late = columns["moment"] > np.datetime64("2025-10-01")
+        columns["fading"] = np.where(is_late, (columns["y_score"] + columns["y_score"][::-1]) / 2, columns["y_score"])
         draft = path.with_name("draft_" + path.name)
         parquet.write_table(pa.table({name: columns[name] for name in names}), draft)
         draft.rename(path)

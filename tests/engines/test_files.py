@@ -68,10 +68,14 @@ def test_the_command_hands_over_files(command, request, rng, engine, form):
         (["a.csv", "--encoding", "cp1252"], "without --encoding"),
         (["a.xlsx"], "takes Parquet, JSON Lines or CSV"),
         (["cut.parquet"], "DuckDB could not read cut.parquet"),
+        (["titled.csv"], "needs the header in the first line"),
+        (["excel.csv"], "begins with a line that names its delimiter"),
     ],
 )
 def test_what_an_engine_cannot_take(command, arguments, words):
     Path("a.csv").write_text("y_true,y_pred\n1,1\n")
+    Path("titled.csv").write_text("Run 3\n\ny_true,y_pred\n1,1\n0,1\n")
+    Path("excel.csv").write_text("sep=;\ny_true;y_pred\n1;1\n", encoding="utf-8-sig")
     Path("a.xlsx").write_bytes(b"PK\x03\x04\x00\x00")
     Path("cut.parquet").write_bytes(b"PAR1 and no more")
     run = command("report", *arguments, "--engine", "duckdb")

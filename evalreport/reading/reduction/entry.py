@@ -14,7 +14,7 @@ from evalreport.reading.opening import Opened, Readers, open_sources
 from evalreport.reading.reduction.sample import fetch_small
 from evalreport.reading.reduction.steps import reduce
 from evalreport.reading.sources.engines import engine_errors
-from evalreport.reading.sources.handover import files_at, started
+from evalreport.reading.sources.handover import PLAIN_CSV, files_at, started
 from evalreport.reading.sources.lazy import LazyTable, open_lazy
 from evalreport.reading.sources.table import Table
 from evalreport.results import SourceFile
@@ -63,7 +63,7 @@ def _lazy_tables(
     for source, own in zip(sources, files, strict=True):
         name, native = str(source.path or source.name or "the data"), source.lazy
         if own:
-            with engine_errors(session.name, name):
+            with engine_errors(session.name, name, PLAIN_CSV if own.format == "csv" else ""):
                 native = session.open(own)
         yield None if native is None else open_lazy(name, native, progress)
 

@@ -201,7 +201,7 @@ def engine_of(value: Any) -> Engine | None:
 
 
 @contextmanager
-def engine_errors(engine: str, name: str) -> Iterator[None]:
+def engine_errors(engine: str, name: str, way_out: str = "") -> Iterator[None]:
     """Turn an engine's error, which may run to a page of plans and Java frames, into one message."""
     try:
         yield
@@ -210,7 +210,7 @@ def engine_errors(engine: str, name: str) -> Iterator[None]:
             raise KeyboardInterrupt from None
         if type(error).__module__.partition(".")[0] not in _LIBRARIES:
             raise
-        raise InputError(f"{engine} could not read {name}: {_cause(str(error))}") from None
+        raise InputError(f"{engine} could not read {name}: {_cause(str(error))} {way_out}".strip()) from None
 
 
 def _cause(message: str) -> str:

@@ -18,6 +18,7 @@ from evalreport.reading.sources.engines import Native, engine_errors
 from evalreport.reading.sources.parts import partitions, parts_in
 from evalreport.reading.sources.table import read_errors
 
+PLAIN_CSV = "--engine needs the header in the first line, and one kind of line end. Mend the file, or remove --engine."
 _DUCKDB_LIMITS = {"memory_limit": "600MB", "threads": 2}
 """DuckDB runs within this process. Each thread holds cells of its own, and with more they run out of this memory."""
 
@@ -58,6 +59,8 @@ def files_at(path: Path | None, parts: Sequence[Path]) -> Files:
         kind = "json"
     elif b"\0" in start or start.lstrip().startswith(b"["):
         raise InputError(f"--engine takes Parquet, JSON Lines or CSV in UTF-8, and {parts[0]} is none of them.")
+    if start.removeprefix(b"\xef\xbb\xbf").lower().startswith(b"sep="):
+        raise InputError(f"{parts[0]} begins with a line that names its delimiter. {PLAIN_CSV}")
     delimiter = max(",;\t|", key=start.partition(b"\n")[0].decode(errors="replace").count)
     paths = tuple(os.path.abspath(part) for part in parts)
     return Files(paths, os.path.abspath(path) if is_partitioned else None, kind, delimiter)
