@@ -47,8 +47,9 @@ class Predictions(Rows):
     """What a mistake costs in each row, where that differs between the rows of a class."""
     averaged: Array | None = None
     """Marks the classes of a macro average. None for those that are true or predicted in these rows."""
-    medians: tuple[MedianOf, ...] = ()
-    """Where an engine reduced the rows, what finds the median error of a part of them: the model's, then a dummy's."""
+    median_of: MedianOf | None = None
+    """Where an engine reduced the rows, what finds the median error behind a part of them."""
+    dummy_median_of: MedianOf | None = None
     rankings: Mapping[int, Callable[[Rows], "Predictions | None"]] = field(default_factory=dict)
     """Likewise, by class: what gives the finely binned scores behind a part, as that class against the rest."""
 

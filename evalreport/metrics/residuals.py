@@ -60,7 +60,7 @@ def _median_ae(rows: Predictions) -> Statistic:
     below, median, above = quantile_function(sizes, rows.sample_weight)(shares)
     sparsity = float((above - below) / (2 * bandwidth))
     linearised = mean(cells, np.sign(sizes - median) / 2) * sparsity
-    tallied = rows.medians[0](rows) if rows.medians else None
+    tallied = rows.median_of(rows) if rows.median_of else None
     return Statistic(float(median) if tallied is None else tallied, cells, linearised.influence)
 
 

@@ -112,6 +112,14 @@ class Fields:
         """Name the field of a label, or the first of a column of numbers."""
         return self.labels.get(title) or self.numbers[title][0]
 
+    def one_of(self, title: str, cells: Sequence[Any]) -> nw.Expr:
+        """Mark the rows whose label is one of some cells, among which may be None. The mark is never null."""
+        column, known = nw.col(self.labels[title]), [cell for cell in cells if cell is not None]
+        if "binary" in str(self.lazy.first_rows[self.lazy.stored(title)].type):  # It was decoded when it was fetched.
+            known = [cell.encode() if isinstance(cell, str) else cell for cell in known]
+        is_known = column.is_in(known) if known else nw.lit(False)
+        return nw.when(column.is_null()).then(nw.lit(len(known) < len(cells))).otherwise(is_known)
+
     def for_show(self, title: str) -> str:
         """Add a field of any type, which only example rows are asked for."""
         name = f"f{len(self.in_engine)}"
@@ -209,13 +217,6 @@ def evaluated(rows: pa.Table, number: nw.Expr) -> Floats:
 def bounded(number: nw.Expr, low: float, high: float) -> nw.Expr:
     """Clip a number. Null stays null, which SQL's GREATEST would not let it."""
     return nw.when(number < low).then(low).when(number > high).then(high).otherwise(number)
-
-
-def one_of(name: str, cells: Sequence[Any]) -> nw.Expr:
-    """Mark the rows whose field holds one of some cells, among which may be None. The mark is never null."""
-    column, known = nw.col(name), [cell for cell in cells if cell is not None]
-    is_known = column.is_in(known) & ~column.is_null() if known else column.is_null() & ~column.is_null()
-    return is_known | column.is_null() if len(known) < len(cells) else is_known
 
 
 def side_of(number: nw.Expr, cuts: Sequence[float]) -> nw.Expr:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from evalreport.reading.reduction import sample
+from evalreport.reading.reduction import grid, sample
 from evalreport.reading.sources import lazy
 
 
@@ -54,3 +54,4 @@ def large(monkeypatch):
     monkeypatch.setattr(lazy, "MOST_FETCHED", 5000)
     monkeypatch.setattr(lazy, "FIRST_ROWS", 1000)
     monkeypatch.setattr(sample, "SAMPLED_ROWS", 4000)
+    monkeypatch.setattr(grid, "FOR_RARE", 0.002)  # Or every slice would be small enough to be kept whole.

@@ -394,10 +394,29 @@ def test_the_median_of_whole_errors_is_exact_even_at_zero(kept_by, rng, spread):
     assert ev.metric("median_ae").value == np.median(np.abs(error))
 
 
-def test_a_period_does_not_take_the_median_of_the_whole(kept_by, rng):
+@pytest.mark.parametrize("engine", ENGINES)
+def test_each_period_has_its_own_median(kept_by, rng, monkeypatch, engine):
+    monkeypatch.setattr(grid, "MOST_CELLS", 3000)
     columns = with_design(tables.regression, rng, N, "date")
-    columns["y_pred"] += 30 * (columns["date"] > np.datetime64("2025-07-01"))
-    assert_same(*both(kept_by, "duckdb", columns, metric="median_ae"), in_parts=0.02)
+    columns["y_pred"] += 3 * (columns["date"] > np.datetime64("2025-07-01"))
+    periods = (own.evidence_of().periods for own in both(kept_by, engine, columns, metric="median_ae"))
+    reduced, exact = ([period.estimate.value for period in own] for own in periods)
+    assert reduced == pytest.approx(exact, rel=1e-4)
+
+
+def test_models_that_leave_out_different_rows(kept_by, rng):
+    size = 600_000
+    truth, said = tables.regression(rng, size).values()
+    other = pa.array(1.3 * said * rng.lognormal(0, 0.1, size), mask=rng.random(size) < 0.3)
+    columns = {"y_true": truth, "y_pred_a": pa.array(said, mask=rng.random(size) < 0.1), "y_pred_b": other}
+    assert_same(*both(kept_by, "polars", columns))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_labels_that_are_stored_as_bytes(kept_by, rng, engine):
+    columns = tables.classes(rng, 20_000)
+    columns |= {"y_true": columns["y_true"].astype("S1").tolist(), "shop": [b"a", "é".encode()] * 10_000}
+    assert_same(*both(kept_by, engine, columns, slices="shop"), 2e-4)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -444,6 +463,7 @@ def test_the_settings_of_polars_are_left_as_they_were(kept_by, rng, monkeypatch,
 @pytest.mark.parametrize("engine", ENGINES)
 def test_small_slices_are_exact_even_if_no_sample_holds_them(kept_by, rng, monkeypatch, engine):
     monkeypatch.setattr(grid, "MOST_CELLS", 4000)
+    monkeypatch.setattr(grid, "FOR_RARE", 0.5)
     monkeypatch.setattr(sample, "SAMPLED_ROWS", 2000)
     columns = with_design(tables.regression, rng, 200_000, "sample_weight")
     columns["store"] = ["main"] * 199_320 + ["small"] * 600 + [None] * 40 + ["tiny"] * 40

@@ -55,7 +55,7 @@ def first_counts(fields: Fields, needs: Needs, design: Design, grid: Grid, cells
         tilt[free] = (tilt[free] + _step(groups[free], mass[free], own.gap[:, free], lacking)).clip(-0.5, 0.5)
 
     of_variances, of_values = _domains(design, cells)
-    together = _together(amounts, _classes(needs, cells))
+    together = _together(amounts, _strata(fields, needs, cells))
     for share in _FREE:
         settled = is_free & (turn >= share)
         tilt[settled] = in_whole_rows()[settled] / count[settled] - 0.5
@@ -70,18 +70,21 @@ def first_counts(fields: Fields, needs: Needs, design: Design, grid: Grid, cells
     return in_whole_rows()
 
 
-def _classes(needs: Needs, cells: pa.Table) -> list[Codes]:
-    return [encode(cells[needs.classes])[0]] if needs.classes else []
+def _strata(fields: Fields, needs: Needs, cells: pa.Table) -> list[Codes]:
+    """Totals are matched within each class, and apart where a number is missing, as each model has its own rows."""
+    gaps = (np.isnan(to_numpy(cells[names[0] + DRAWS[0]], float, np.nan)) for names in fields.numbers.values())
+    classes = [encode(cells[needs.classes])[0]] if needs.classes else []
+    return [joint([*classes, *(own.view(np.int8) for own in gaps if own.any())], len(cells))]
 
 
-def _together(amounts: Sequence[_Totals], classes: Sequence[Codes]) -> _Totals:
+def _together(amounts: Sequence[_Totals], strata: Sequence[Codes]) -> _Totals:
     """Join every amount's terms, to be matched at once over the whole of their scales."""
-    return _Totals(np.vstack([own.gap for own in amounts]), np.vstack([own.lack for own in amounts]), classes)
+    return _Totals(np.vstack([own.gap for own in amounts]), np.vstack([own.lack for own in amounts]), strata)
 
 
 def _totals(fields: Fields, needs: Needs, grid: Grid, cells: pa.Table, mass: Floats) -> Iterator[_Totals]:
     draws = [draw_of(fields, cells, draw) for draw in DRAWS]
-    classes = _classes(needs, cells)
+    strata = _strata(fields, needs, cells)
     for place, amount in enumerate(needs.amounts):
         if not amount.totals:
             continue
@@ -89,12 +92,12 @@ def _totals(fields: Fields, needs: Needs, grid: Grid, cells: pa.Table, mass: Flo
         totals = np.array([to_numpy(cells[f"total{place}_{term}"], float, np.nan) for term in range(len(first))])
         with np.errstate(all="ignore"):
             gap, lack = first - second, totals - mass * (first + second) / 2
-        is_usable = (np.abs(gap) < 1e100).all(axis=0) & (np.abs(lack) < 1e100).all(axis=0)
+        is_usable = (np.abs(gap) < 1e100) & (np.abs(lack) < 1e100)
         stretches = []
         if amount.position is not None:
             bins = to_numpy(cells[f"bin{place}"], float, np.nan)
             stretches = [whole(bins // max(round(STRETCH / (grid.width * amount.coarseness)), 1))]
-        yield _Totals(np.where(is_usable, gap, 0), np.where(is_usable, lack, 0), [*classes, *stretches])
+        yield _Totals(np.where(is_usable, gap, 0), np.where(is_usable, lack, 0), [*strata, *stretches])
 
 
 def _domains(design: Design, cells: pa.Table) -> tuple[list[Codes], list[Codes]]:

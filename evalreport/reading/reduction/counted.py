@@ -1,6 +1,6 @@
 """Lay out the cells and the example rows as one table, under the user's own titles."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +19,8 @@ from evalreport.reading.sources.lazy import without_places
 from evalreport.reading.sources.objects import table_of
 from evalreport.rows import Array, Codes, Column, Context, Floats
 
+LACKS = "lacks_"
+"""Before the name of a field, marks the rows where it is null."""
 WEIGHTLESS = 2.0**-100
 """The count of an example row, whose cell holds it already. It is measured like any row, and moves no sum."""
 
@@ -34,7 +36,7 @@ class Counted:
     unevenness: Floats | None
     """For each row, the root mean square of the weights that it stands for, over their mean."""
     parts: Mapping[str, ArrowArray]
-    """By field, each row's slices, fold, repeat and split, as the engine gave them."""
+    """What tells apart the rows that the report measures apart, as the engine has it. See `_parts`."""
 
     def places(self, context: Context) -> Codes:
         """Find the rows of the table that were read into a context."""
@@ -120,6 +122,23 @@ def lay_out(
     table = without_places(table_of(fields.lazy.name, columns))
     decisions = {**spec.decisions, ("time", ""): Decision(None)} if design.time and not grid.steps else spec.decisions
     draft = replace(fields.draft, table=table, spec=replace(spec, roles=roles, decisions=decisions), models=())
-    parts = {name: exact(name) for name in design.parts.values()}
+    parts = _parts(fields, design, grid, exact, drawn)
     item = shown.get(spec.roles.get("id", ""))
     return Counted(draft, len(source), simplify(examples[item]) if item else None, unevenness, parts)
+
+
+def _parts(
+    fields: Fields, design: Design, grid: Grid, exact: Callable[[str], ArrowArray], drawn: Callable[[str], Floats]
+) -> dict[str, ArrowArray]:
+    """Give the slices, fold, repeat and split by field, and whatever else matters.
+
+    Periods do where the user chose their metric, and gaps where models are compared on the rows that both answered.
+    """
+    parts = {name: exact(name) for name in design.parts.values()}
+    if grid.steps and fields.draft.settings.metric:
+        parts["step"] = exact("step")
+    models = fields.draft.spec.models
+    for name in (fields.field_of(own.used[-1]) for own in models if len(models) > 1 and own.used[-1] in fields.numbers):
+        if (is_missing := np.isnan(drawn(name))).any():
+            parts[LACKS + name] = pa.chunked_array([from_numpy(is_missing)])
+    return parts

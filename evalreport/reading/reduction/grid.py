@@ -12,7 +12,7 @@ import pyarrow as pa
 from evalreport.errors import InputError, quote
 from evalreport.formatting import series
 from evalreport.metrics.units import renumbered
-from evalreport.reading.needs import Fields, Needs, one_of
+from evalreport.reading.needs import Fields, Needs
 from evalreport.reading.reduction.design import Design
 from evalreport.reading.reduction.time_steps import Steps
 from evalreport.reading.sources.arrow import encode
@@ -27,7 +27,7 @@ OVERRUN = 2
 WIDTHS = tuple(2 ** (-step / 2) for step in range(23))
 """The widths to try, from the widest that keeps the promised accuracy."""
 _MOST_LOTS = 64
-_FOR_RARE = 0.5
+FOR_RARE = 0.5
 """The share of the cells that may go to single rows."""
 _AMPLE = WIDTHS[3]
 """Once bins are this fine, further cells are better spent on time and groups."""
@@ -54,7 +54,7 @@ def choose_grid(fields: Fields, needs: Needs, design: Design, cuts: Sequence[Ste
     drawn = sum(map(len, fields.numbers.values()))
     room = min(MOST_CELLS, MOST_VALUES // (len(fields.labels) + len(needs.keys) + totals + 4 * drawn + 4))
     most_cells, size = OVERRUN * room, len(fields.draft.table)
-    is_rare, rare_rows = _rare(fields, design, rate, room * _FOR_RARE) if drawn else (None, 0)
+    is_rare, rare_rows = _rare(fields, design, rate, room * FOR_RARE) if drawn else (None, 0)
     room -= rare_rows // 2  # About half of them would be alone in their cells anyway.
     codes = {title: encode(pa.chunked_array(fields.in_sample[name]))[0] for title, name in fields.labels.items()}
     parts = joint([codes[title] for title in design.parts], size)
@@ -94,7 +94,8 @@ def _rare(fields: Fields, design: Design, rate: float, most_rows: float) -> tupl
     A small part has too few cells for the luck of their draws to cancel out.
     """
     tallies = {
-        name: pa.chunked_array(fields.in_sample[name]).value_counts().to_pylist() for name in design.parts.values()
+        title: pa.chunked_array(fields.in_sample[name]).value_counts().to_pylist()
+        for title, name in design.parts.items()
     }
     sizes = np.sort([own["counts"] for tally in tallies.values() for own in tally])
     limits = np.unique(sizes)
@@ -103,7 +104,8 @@ def _rare(fields: Fields, design: Design, rate: float, most_rows: float) -> tupl
     if not tallies or (limit == 0 and limits[0] <= 2):  # Then the parts that it lacks may be too many as well.
         return None, 0
     marks = [
-        ~one_of(name, [own["values"] for own in tally if own["counts"] > limit]) for name, tally in tallies.items()
+        ~fields.one_of(title, [own["values"] for own in tally if own["counts"] > limit])
+        for title, tally in tallies.items()
     ]
     return nw.any_horizontal(marks, ignore_nulls=False), rare_rows
 

@@ -22,7 +22,7 @@ _MOST_ENDS = 12
 """How many classes and splits may each have extremes of their own."""
 
 
-def _placed(fields: Fields, design: Design, grid: Grid) -> tuple[Frame, list[str]]:
+def placed(fields: Fields, design: Design, grid: Grid) -> tuple[Frame, list[str]]:
     """Give the rows with a `chance`, and name the columns that are kept exact, with `step` and `block`."""
     frame = fields.lazy.with_chance(rows_of(fields, design), "chance", fields.draft.settings.seed + 1)
     places = {"step": grid.steps.key} if grid.steps else {}
@@ -63,7 +63,7 @@ def _cells(fields: Fields, needs: Needs, design: Design, grid: Grid) -> pa.Table
 
     A drawn field has its name followed by a or b, and the totals of amount i are total{i}_0, total{i}_1 and so on.
     """
-    frame, exact = _placed(fields, design, grid)
+    frame, exact = placed(fields, design, grid)
     keys, sums = _keys(needs, design, grid), _sums(needs, design)
     drawn = [name for names in fields.numbers.values() for name in names]
     picks = {name + draw: (name, draw) for name in drawn for draw in DRAWS}
@@ -119,7 +119,7 @@ def example_rows(
     fields: Fields, needs: Needs, design: Design, grid: Grid, cells: pa.Table, shown: Sequence[str]
 ) -> pa.Table:
     """Fetch the most extreme rows, and some at random with more of the mistakes, together with the `shown` fields."""
-    frame, exact = _placed(fields, design, grid)
+    frame, exact = placed(fields, design, grid)
     chance, size = nw.col("chance"), fields.lazy.size
     wanted = [chance < RANDOM_EXAMPLES / size, *_extremes(fields, needs, design, cells)]
     if needs.mistake is not None:

@@ -72,7 +72,7 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
     models = {name: rows.replace(context=context) for name, rows in dataset.models.items()}
     return replace(
         dataset,
-        models=needs.finish(models, Tallier(fields, design, counted, context)),
+        models=needs.finish(models, Tallier(fields, design, grid, counted, context)),
         rows=dataset.rows.counted or dataset.rows,
         unused_columns=0,
         choices=(*dataset.choices, *notes),

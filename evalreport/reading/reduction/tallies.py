@@ -8,10 +8,11 @@ import narwhals as nw
 import numpy as np
 import pyarrow as pa
 
-from evalreport.reading.needs import Fields, one_of
-from evalreport.reading.reduction.counted import Counted
+from evalreport.reading.needs import Fields
+from evalreport.reading.reduction.counted import LACKS, Counted
 from evalreport.reading.reduction.design import Design
-from evalreport.reading.reduction.grid import joint
+from evalreport.reading.reduction.grid import Grid, joint
+from evalreport.reading.reduction.queries import placed
 from evalreport.reading.sources.arrow import ArrowArray, encode, to_numpy
 from evalreport.rows import Array, Codes, Context, Floats, Rows
 
@@ -32,7 +33,7 @@ class Tally:
     marks: Array
 
     def behind(self, rows: Rows) -> Array | None:
-        """Mark the bins behind some counted rows. None where they hold only a part of a kind, as a period does."""
+        """Mark the bins behind some counted rows. None where they hold only a part of some kind."""
         chosen = np.isin(self.kinds, rows.select(self.kind_of_row))
         is_whole = np.isclose(self.weights[chosen].sum(), np.sum(np.asarray(rows.sample_weight)), rtol=1e-9, atol=0)
         return chosen if is_whole else None
@@ -44,13 +45,14 @@ class Tallier:
 
     fields: Fields
     design: Design
+    grid: Grid
     counted: Counted
     context: Context
 
     def where(self, title: str, marked: Array) -> nw.Expr:
         """Mark the engine's rows whose label in a column is one that the marked counted rows have."""
         cells = [cell for cell, mark in self.counted.codes_of(self.context, title, marked).items() if mark]
-        return one_of(self.fields.labels[title], cells)
+        return self.fields.one_of(title, cells)
 
     @cached_property
     def _parts(self) -> dict[str, ArrowArray]:
@@ -91,8 +93,12 @@ class Tallier:
     def _bins(self, value: nw.Expr, keys: Mapping[str, nw.Expr], step: str) -> pa.Table:
         lazy, one, mass = self.fields.lazy, nw.lit(1.0, nw.Float64), self.design.mass
         sums = {"n": nw.col(self.design.count) if self.design.count else one, "mass": one if mass is None else mass}
-        frame = lazy.with_chance(self.fields.frame(), "a", self.fields.draft.settings.seed + 2)
-        frame = frame.select(*self._parts, "a", b=1 - nw.col("a"), value=value, **keys, **sums)
+        parts = {
+            name: nw.col(name.removeprefix(LACKS)).is_null() if name.startswith(LACKS) else nw.col(name)
+            for name in self._parts
+        }
+        frame, chance = placed(self.fields, self.design, self.grid)[0], nw.col("chance")
+        frame = frame.select(**parts, a=chance, b=1 - chance, value=value, **keys, **sums)
         frame = frame.filter(~nw.col("value").is_null() & (nw.col("mass") > 0))
         names, picks = [*self._parts, *keys], {"first": ("value", "a"), "second": ("value", "b")}
         found = lazy.collect(lazy.grouped(frame, names, list(sums), picks), step)

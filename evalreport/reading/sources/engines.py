@@ -1,6 +1,7 @@
 """The few things that Narwhals cannot ask of an engine. All else is written once, for every engine."""
 
 import os
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol, TypeAlias
@@ -13,6 +14,7 @@ Native: TypeAlias = Any
 Picks = Mapping[str, tuple[str, str]]
 """By the name of a result: a column, and another whose highest value picks the row to take it from."""
 
+_ENVIRONMENT = threading.Lock()
 _LIBRARIES = {"duckdb", "_duckdb", "pyspark", "py4j", "polars", "narwhals"}
 
 
@@ -181,7 +183,7 @@ def _polars_limits() -> Iterator[None]:
         # Each thread sums this many groups as it reads, and holds the rows of any others. It must be a power of two.
         "POLARS_HOT_TABLE_SIZE": 2**22 >> pl.thread_pool_size().bit_length(),
     }
-    with ExitStack() as undo:
+    with _ENVIRONMENT, ExitStack() as undo:
         undo.callback(pl.Config.reload_env_vars)
         for name in limits.keys() - os.environ.keys():
             os.environ[name] = str(limits[name])

@@ -16,7 +16,7 @@ def log_odds(fields: Fields, share: nw.Expr) -> nw.Expr:
     return fields.derive(z / fields.derive(z.abs() * 0.125 + 1).sqrt())
 
 
-def position_of(fields: Fields, share: nw.Expr) -> tuple[nw.Expr, str]:
+def scale_for_bins(fields: Fields, share: nw.Expr) -> tuple[nw.Expr, str]:
     """Give a probability's scale for bins, and its name. Scores that lie close together need a finer one."""
     position = log_odds(fields, share)
     if (spread := spread_of(fields.finite(position))) >= 0.7:

@@ -9,7 +9,7 @@ from evalreport.errors import quote
 from evalreport.predictions import Predictions
 from evalreport.reading.reduction.tallies import Tallier
 from evalreport.rows import Context, Rows
-from evalreport.tasks.classification.log_odds import position_of
+from evalreport.tasks.classification.log_odds import scale_for_bins
 
 _FINEST, _USUAL_SPAN = 0.001, 10
 """The narrowest bin, and the stretch of the scale that most scores lie in."""
@@ -32,7 +32,7 @@ def _ranking_of(
     score: nw.Expr, whole: Predictions, code: int, tallier: Tallier
 ) -> Callable[[Rows], Predictions | None]:
     title, label = tallier.fields.draft.spec.truth, whole.classes[code]
-    position, _ = position_of(tallier.fields, score)
+    position, _ = scale_for_bins(tallier.fields, score)
     place = (position * (1 / max(_FINEST, 2 * _USUAL_SPAN / tallier.room))).floor()
     known = nw.when(tallier.where(title, np.ones(len(whole), bool))).then(score)  # Other rows have no truth.
     tally = tallier.tally(known, place, f"ranking the class {quote(label)}", tallier.where(title, whole.truth == code))

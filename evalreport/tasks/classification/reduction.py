@@ -15,7 +15,7 @@ from evalreport.reading.columns.spec import Classes
 from evalreport.reading.needs import STRETCHED, Amount, Fields, Needs, bounded, side_of, spread_of, stretched
 from evalreport.settings import as_number
 from evalreport.tasks.classification.answers import SCORE_RULES
-from evalreport.tasks.classification.log_odds import LOG_ODDS, TINY, log_odds, position_of
+from evalreport.tasks.classification.log_odds import LOG_ODDS, TINY, log_odds, scale_for_bins
 from evalreport.tasks.classification.rankings import with_rankings
 
 MOST_SCORES, PLENTY = 10, 50_000
@@ -59,7 +59,7 @@ def _of_two_classes(fields: Fields, scores: Sequence[nw.Expr]) -> Needs:
         keys.append(side_of(scores[1] - scores[0], [0.0, *given, *(-cut for cut in given)]))
         score = score if top else scores[1] - scores[0]
     if top:
-        position, scale = position_of(fields, score if top == 1 else score * (1 / top))
+        position, scale = scale_for_bins(fields, score if top == 1 else score * (1 / top))
     else:
         sampled = fields.finite(score)
         position, scale = stretched(fields, score, float(np.median(sampled)), spread_of(sampled)), STRETCHED

@@ -15,6 +15,7 @@ from evalreport.rows import Array, Codes, Floats, Rows, rows_by_code
 
 FINEST = 5e-5
 """The width of a bin, in logarithms."""
+_ABOVE, _BELOW, _ZERO = -2.0, -3.0, -4.0
 _WIDEST = 1e6
 """The most that the top of the finely binned range may be of its bottom."""
 
@@ -30,7 +31,7 @@ def with_medians(
         own = _median_of(residual.abs(), _middle(errors(rows), weight, tallier.kinds), tallier)
         if (key := answered.tobytes()) not in dummies:
             dummies[key] = _of_dummy(nw.when(~residual.is_null()).then(truth), rows, weight, tallier)
-        finished[name] = rows.replace(medians=(own, dummies[key]))
+        finished[name] = rows.replace(median_of=own, dummy_median_of=dummies[key])
     return finished
 
 
@@ -62,7 +63,7 @@ def _median_of(size: nw.Expr, middle: tuple[float, float], tallier: Tallier) -> 
     (low, high), value = middle, tallier.fields.derive(size)
     width = max(FINEST, math.log(high / low) / tallier.room)
     inside = ((value * (1 / low)).log() * (1 / width)).floor()
-    outside = nw.when(value > high).then(-2.0).when(value > 0).then(-3.0).otherwise(-4.0)
+    outside = nw.when(value > high).then(_ABOVE).when(value > 0).then(_BELOW).otherwise(_ZERO)
     tally = tallier.tally(
         value, nw.when(value.is_between(low, high)).then(inside).otherwise(outside), "placing a median"
     )

@@ -25,7 +25,7 @@ def _mean_truth(rows: Predictions) -> float:
 def _the_mean(rows: Predictions, _: np.random.Generator) -> Callable[[Metric], float]:
     truth = rows.truth
     centre = _mean_truth(rows) if np.ptp(truth) else truth[0]
-    dummy = rows.replace(pred=np.broadcast_to(centre, len(truth)), medians=rows.medians[1:])
+    dummy = rows.replace(pred=np.broadcast_to(centre, len(truth)), median_of=rows.dummy_median_of)
     # The mean's bias is zero, not the rounding error that measuring it gives.
     return lambda metric: 0.0 if metric is residuals.BIAS else metric.compute(dummy).value
 
