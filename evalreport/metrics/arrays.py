@@ -90,7 +90,7 @@ def totals(codes: Codes, weight: Array | None, size: int = 0, times: Floats | No
         own = None if weight is None else weight[chunk] if times is None else weight[chunk] * times[chunk]
         return _count(codes[chunk], own, size)
 
-    length = max(CHUNK, 4 * size)  # Every chunk gives all the totals, so many codes call for long ones.
+    length = max(CHUNK, 2 * size)  # Every chunk gives all the totals, so many codes call for long ones.
     first, *others = each(of_chunk, chunks(len(codes) or 1, length))
     sums = first.astype(float, copy=False)
     for own in others:

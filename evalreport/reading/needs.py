@@ -117,8 +117,8 @@ class Fields:
         column, known = nw.col(self.labels[title]), [cell for cell in cells if cell is not None]
         if "binary" in str(self.lazy.first_rows[self.lazy.stored(title)].type):  # It was decoded when it was fetched.
             known = [cell.encode() if isinstance(cell, str) else cell for cell in known]
-        is_known = column.is_in(known) if known else nw.lit(False)
-        return nw.when(column.is_null()).then(nw.lit(len(known) < len(cells))).otherwise(is_known)
+        is_known = column.is_in(known) & ~column.is_null() if known else nw.lit(False)
+        return column.is_null() | is_known if len(known) < len(cells) else is_known
 
     def for_show(self, title: str) -> str:
         """Add a field of any type, which only example rows are asked for."""

@@ -75,7 +75,7 @@ def lazy(folder):
         ("duckdb", data.everything, 3 * 10**8),
         ("duckdb", data.regression, 10**8),
         ("duckdb", data.three_classes, 10**8),
-        ("polars", data.everything, 10**8),
+        ("polars", data.everything, 3 * 10**8),
         ("spark", data.binary, 10**8),
         ("spark", data.everything, 10**8),
     ):

@@ -64,6 +64,8 @@ def _cells(fields: Fields, needs: Needs, design: Design, grid: Grid) -> pa.Table
     A drawn field has its name followed by a or b, and the totals of amount i are total{i}_0, total{i}_1 and so on.
     """
     frame, exact = placed(fields, design, grid)
+    if grid.is_rare is not None:  # Within a CASE, DuckDB would test each row's text, and not each value once.
+        frame = frame.with_columns(is_rare=grid.is_rare)
     keys, sums = _keys(needs, design, grid), _sums(needs, design)
     drawn = [name for names in fields.numbers.values() for name in names]
     picks = {name + draw: (name, draw) for name in drawn for draw in DRAWS}
@@ -83,7 +85,7 @@ def _keys(needs: Needs, design: Design, grid: Grid) -> dict[str, nw.Expr]:
     if grid.lots > 1:
         keys["lot"] = _dealt(grid.lots, 1e3)
     if grid.is_rare is not None:
-        keys["alone"] = nw.when(grid.is_rare).then(nw.col("chance")).otherwise(0.0)
+        keys["alone"] = nw.when(nw.col("is_rare")).then(nw.col("chance")).otherwise(0.0)
     for role, name in (("weight", design.weight), ("count", design.count)):
         if name:  # One that is missing or negative must reach the reading, which refuses it.
             keys[f"{role}_sign"] = side_of(nw.col(name), [0.0])
