@@ -115,7 +115,7 @@ class Fields:
     def one_of(self, title: str, cells: Sequence[Any]) -> nw.Expr:
         """Mark the rows whose label is one of some cells, among which may be None. The mark is never null."""
         column, known = nw.col(self.labels[title]), [cell for cell in cells if cell is not None]
-        if "binary" in str(self.lazy.first_rows[self.lazy.stored(title)].type):  # It was decoded when it was fetched.
+        if self._is_bytes(title):  # It was decoded when it was fetched.
             known = [cell.encode() if isinstance(cell, str) else cell for cell in known]
         is_known = column.is_in(known) & ~column.is_null() if known else nw.lit(False)
         return column.is_null() | is_known if len(known) < len(cells) else is_known
@@ -150,8 +150,11 @@ class Fields:
         return name
 
     def _is_text(self, title: str) -> bool:
-        kind, stored = self.draft.table.flat(title).type, self.lazy.first_rows[self.lazy.stored(title)].type
-        return (pa.types.is_string(kind) or pa.types.is_dictionary(kind)) and "binary" not in str(stored)
+        kind = self.draft.table.flat(title).type
+        return (pa.types.is_string(kind) or pa.types.is_dictionary(kind)) and not self._is_bytes(title)
+
+    def _is_bytes(self, title: str) -> bool:
+        return "binary" in str(self.lazy.first_rows[self.lazy.stored(title)].type)
 
     def drawn(self, title: str) -> list[nw.Expr]:
         """Read a column of numbers, or each place of a column of lists, of which every cell keeps some."""

@@ -41,7 +41,8 @@ def first_counts(fields: Fields, needs: Needs, design: Design, grid: Grid, cells
     if not needs.amounts:
         return count
     mass = np.nan_to_num(to_numpy(cells["mass"], float, np.nan) if design.weight else count).clip(0)
-    amounts = list(_totals(fields, needs, grid, cells, mass))
+    strata = _strata(fields, needs, cells)
+    amounts = list(_totals(fields, needs, grid, cells, mass, strata))
     turn, dither = np.random.default_rng(fields.draft.settings.seed).random((2, len(cells)))
     tilt: Floats = np.zeros(len(cells))
     is_free = count > (1 if design.weight or design.count else 2)
@@ -55,7 +56,7 @@ def first_counts(fields: Fields, needs: Needs, design: Design, grid: Grid, cells
         tilt[free] = (tilt[free] + _step(groups[free], mass[free], own.gap[:, free], lacking)).clip(-0.5, 0.5)
 
     of_variances, of_values = _domains(design, cells)
-    together = _together(amounts, _strata(fields, needs, cells))
+    together = _together(amounts, strata)
     for share in _FREE:
         settled = is_free & (turn >= share)
         tilt[settled] = in_whole_rows()[settled] / count[settled] - 0.5
@@ -82,9 +83,10 @@ def _together(amounts: Sequence[_Totals], strata: Sequence[Codes]) -> _Totals:
     return _Totals(np.vstack([own.gap for own in amounts]), np.vstack([own.lack for own in amounts]), strata)
 
 
-def _totals(fields: Fields, needs: Needs, grid: Grid, cells: pa.Table, mass: Floats) -> Iterator[_Totals]:
+def _totals(
+    fields: Fields, needs: Needs, grid: Grid, cells: pa.Table, mass: Floats, strata: Sequence[Codes]
+) -> Iterator[_Totals]:
     draws = [draw_of(fields, cells, draw) for draw in DRAWS]
-    strata = _strata(fields, needs, cells)
     for place, amount in enumerate(needs.amounts):
         if not amount.totals:
             continue

@@ -18,7 +18,7 @@ _FINEST, _USUAL_SPAN = 0.001, 10
 def with_rankings(
     by_class: Mapping[int, Mapping[str, nw.Expr]], models: Mapping[str, Predictions], tallier: Tallier
 ) -> dict[str, Predictions]:
-    """Tally every class's score. Cells bin only the likeliest two, which is too coarse for average precision."""
+    """Tally every class's score. Cells bin only two of them, which is too coarse for average precision."""
     finished = dict(models)
     for place, (name, rows) in enumerate(models.items()):
         scores = by_class.get(place, {})
