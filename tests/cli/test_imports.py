@@ -37,6 +37,7 @@ def test_other_tasks_lend_only_their_readers(task, tmp_path):
     used = {match[1] for match in map(beyond_reading.fullmatch, modules) if match}
     assert used.intersection(tasks.NAMES) == {task}
     assert not modules & {"pandas", "scipy.stats"}
+    assert ("scipy.optimize" in modules) == (task == "clustering")
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from evalreport.inference import dependence
 from evalreport.inference.variance import by_row
 from evalreport.metrics.arrays import chunks, mapped
 from evalreport.metrics.crosstab import class_rows
+from evalreport.metrics.isotonic import rising_steps
 from evalreport.metrics.losses import BRIER
 from evalreport.metrics.statistic import each_row, mean
 from evalreport.metrics.sweep import Sweep, sweep
@@ -72,13 +73,11 @@ def calibration(rows: Predictions, top_label: bool = False) -> Calibration | Non
 
 def _isotonic(counts: Sweep) -> tuple[Floats, Floats, Floats]:
     """Find each step's positives, weight and mean score, all (steps,). A step can only begin at a positive's score."""
-    from scipy.optimize import isotonic_regression  # Slow to import, and only probabilities need it.
-
     hits = np.append(0, counts.hits)
     sizes = np.append(counts.gaps[0], counts.hits + counts.ties + counts.gaps[1:])
     floors, filled = np.append(-np.inf, counts.levels), sizes > 0
     hits, sizes, floors = hits[filled], sizes[filled], floors[filled]
-    starts = isotonic_regression(hits / sizes, weights=sizes).blocks[:-1]
+    starts = rising_steps(hits, sizes)
     hits, sizes = np.add.reduceat(hits, starts), np.add.reduceat(sizes, starts)
     _, of_positives = counts.positives.between(floors[starts])
     _, of_negatives = counts.negatives.between(floors[starts])
