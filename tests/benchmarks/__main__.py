@@ -75,9 +75,12 @@ def lazy(folder):
         ("duckdb", data.everything, 3 * 10**8),
         ("duckdb", data.regression, 10**8),
         ("duckdb", data.three_classes, 10**8),
+        ("duckdb", data.with_ids, 10**8),
         ("polars", data.everything, 3 * 10**8),
+        ("polars", data.with_ids, 10**8),
         ("spark", data.binary, 10**8),
         ("spark", data.everything, 10**8),
+        ("spark", data.with_ids, 10**8),
     ):
         arguments = engine, written(folder, shape, n, True), shape.__name__
         (plain, _), (own, used) = (engines.timed(job, *arguments) for job in (engines.scan, engines.report))

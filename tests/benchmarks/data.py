@@ -57,6 +57,13 @@ def models(rng, n):
     return {"y_true": truth, **scores, "fold": rng.integers(10, size=n), "segment": rng.integers(20, size=n)}
 
 
+def with_ids(rng, n):
+    """With a split, and an id of 32 random letters for each row, so that leaks are looked for."""
+    letters = rng.integers(ord("a"), ord("q"), (n, 32), np.uint8)
+    split = np.array(["train", "test"], object)[(rng.random(n) < 0.2).astype(int)]
+    return {"id": pa.array(letters.view("S32").ravel(), pa.string()), "split": split, **binary(rng, n)}
+
+
 def everything(rng, n):
     """Two models, with weights, twenty rows in a group, twelve regions and a year of days."""
     columns = binary(rng, n)

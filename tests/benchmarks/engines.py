@@ -20,6 +20,7 @@ SCANS = {
     "binary": "SELECT y_true, ROUND(y_score, 4), COUNT(*) FROM predictions GROUP BY 1, 2",
     "everything": "SELECT y_true, ROUND(y_score, 4), region, COUNT(*), SUM(rival), SUM(importance), MAX(member), "
     "MAX(moment) FROM predictions GROUP BY 1, 2, 3",
+    "with_ids": "SELECT y_true, ROUND(y_score, 4), split, COUNT(*), MAX(id) FROM predictions GROUP BY 1, 2, 3",
     "regression": "SELECT ROUND(y_true, 1), ROUND(y_pred, 1), COUNT(*) FROM predictions GROUP BY 1, 2",
     "three_classes": "SELECT y_true, ROUND(proba_0, 3), ROUND(proba_1, 3), ROUND(proba_2, 3), COUNT(*) "
     "FROM predictions GROUP BY 1, 2, 3, 4",
@@ -41,9 +42,7 @@ def scan(engine, path, shape):
     if engine == "polars":
         import polars as pl
 
-        keys = "y_true", pl.col("y_score").round(4), "region"
-        others = pl.len(), pl.col("rival", "importance").sum(), pl.col("member", "moment").max()
-        return seconds(lambda: pl.scan_parquet(path).group_by(keys).agg(others))
+        return seconds(lambda: pl.sql(SCANS[shape].replace("predictions", f"read_parquet('{path}')")))
     with started(engine, lambda _: None) as (session, _):
         table = session.open(files_at(Path(path), ()))
         if engine == "duckdb":

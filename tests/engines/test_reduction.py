@@ -7,8 +7,9 @@ import pyarrow as pa
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from evalreport import evaluate, load
-from evalreport.reading.reduction import grid, sample
+from evalreport import InputError, evaluate, load
+from evalreport.reading.reduction import fingerprints, grid, sample
+from evalreport.reading.sources import engines, lazy
 from tests.engines import tables
 from tests.engines.tables import with_design
 
@@ -230,6 +231,57 @@ def test_leaks_are_counted_in_the_whole_table(kept_by, rng, engine):
     assert counts[0] == counts[1]
     assert len(counts[0]) == 3
     assert reduced.sample.groups == exact.sample.groups
+
+
+def crossing_table(rng):
+    """Give 2 repeats of 3 folds with a test split apart. Ids cross the split 7 times, and the folds 30 times."""
+    size = N // 2
+    ids = np.array([f"a case with a long name, number {number}" for number in range(size)], object)
+    is_test, fold = np.arange(size) >= size - 1000, np.arange(size) % 3
+    ids[-7:], ids[100:130] = ids[:7], ids[200:230]
+    return tables.clusters(rng, N) | {
+        "id": np.tile(ids, 2),
+        "repeat": np.repeat([1, 2], size),
+        "fold": np.where(np.tile(is_test, 2), "", np.append(fold, (fold + 1) % 3).astype(str)),
+        "split": np.where(np.tile(is_test, 2), "test", "validation"),
+    }
+
+
+def counts_of_leaks(result):
+    return {leak.across: (leak.count, leak.total) for leak in result.leaks}
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_leaks_across_splits_and_folds_at_once(kept_by, rng, engine, monkeypatch):
+    monkeypatch.setattr(fingerprints, "AT_ONCE", 700)
+    monkeypatch.setattr(fingerprints, "MOST_SUSPECTS", 10)
+    monkeypatch.setattr(engines, "_BATCH", 1000)
+    result = evaluate(kept_by(engine, crossing_table(rng))).result
+    assert counts_of_leaks(result) == {"splits": (7, N // 2 - 37), "folds": (30, N // 2 - 37)}
+    numbers = {leak.across: {int(name.split()[-1]) for name in leak.examples} for leak in result.leaks}
+    assert set() < numbers["splits"] <= set(range(7))
+    assert set() < numbers["folds"] <= set(range(200, 230))
+
+
+@pytest.mark.parametrize("shared", [3, 100])
+def test_ids_that_only_share_a_hash_are_no_leak(kept_by, rng, monkeypatch, shared):
+    hashes = lazy.LazyTable.hashes
+
+    def colliding(*arguments):
+        yield from hashes(*arguments)
+        yield np.repeat(np.arange(shared, dtype=np.uint64) << 20, 2), np.tile(np.uint64([0, 1]), shared)
+
+    monkeypatch.setattr(lazy.LazyTable, "hashes", colliding)
+    columns = tables.clusters(rng, N) | {"id": np.arange(N) % (N - 2), "split": np.repeat(["train", "test"], N // 2)}
+    (leak,) = evaluate(kept_by("duckdb", columns)).result.leaks
+    assert (leak.count, leak.examples) == (2, ("0", "1"))
+
+
+def test_no_room_to_sort_the_ids(kept_by, rng, monkeypatch, tmp_path):
+    table = kept_by("duckdb", crossing_table(rng))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    with pytest.raises(InputError, match=r"temporary files: No such file or directory\. Set TMPDIR"):
+        evaluate(table)
 
 
 def test_a_case_may_return_in_the_next_repeat(kept_by, rng):

@@ -52,15 +52,15 @@ def draw_sample(lazy: LazyTable, settings: Settings, find: Find) -> Sample:
     first = _on_first_rows(lazy, find)
     stored, by = _worth_reading(lazy, settings, first), _entity(lazy, first)
     rate = min(SAMPLED_ROWS / lazy.size, 1)
-    frame = lazy.with_chance(lazy.frame.select(stored), "chance", settings.seed)
-    chance = nw.col("chance")
+    frame, is_drawn = lazy.frame.select(stored), nw.col("chance") < rate
     if by:
-        frame = lazy.with_hash(frame, "hash", lazy.stored(by))
         is_blank = lazy.column(by).is_null()
         if "string" in str(lazy.first_rows[lazy.stored(by)].type):
             is_blank = is_blank | (lazy.column(by).cast(nw.String) == "")
-        chance = nw.when(is_blank).then(chance).otherwise(nw.col("hash"))
-    rows = lazy.collect(frame.filter(chance < rate).select(stored).head(5 * SAMPLED_ROWS), "drawing a sample")
+        frame = lazy.with_hash(frame, "hash", lazy.stored(by)).filter(is_blank | (nw.col("hash") < rate))
+        is_drawn = is_drawn | ~is_blank
+    frame = lazy.with_chance(frame, "chance", settings.seed)
+    rows = lazy.collect(frame.filter(is_drawn).select(stored).head(5 * SAMPLED_ROWS), "drawing a sample")
     # Rows that belong together often lie side by side, so the first rows show what a sample is too thin to.
     spec = first.drafts[0].spec if first else ColumnSpec()
     rules = tuple(_as_found(role, spec) for role in ("group", "model", "repeat") if role in spec.roles)

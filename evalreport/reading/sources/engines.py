@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from evalreport.errors import InputError
 
@@ -14,6 +14,9 @@ Native: TypeAlias = Any
 Picks = Mapping[str, tuple[str, str]]
 """By the name of a result: a column, and another whose highest value picks the row to take it from."""
 
+_BATCH = 2**18
+_SALT = 2**62
+"""Beyond any seed of `with_chance`."""
 _ENVIRONMENT = threading.Lock()
 _LIBRARIES = {"duckdb", "_duckdb", "pyspark", "py4j", "polars", "narwhals"}
 
@@ -43,6 +46,14 @@ class Engine(Protocol):
 
     def collect(self, table: Native) -> Any:
         """Run the query, and give an Arrow table."""
+
+
+@runtime_checkable
+class LocalEngine(Engine, Protocol):
+    """One that runs within this process, so that rows can pass by at little cost."""
+
+    def hashes(self, table: Native, of: str, beside: str) -> Iterator[Any]:
+        """Give two columns in Arrow batches, the first as the 64 bits of which `with_hash` takes the leading 53."""
 
 
 class DuckDB:
@@ -76,6 +87,9 @@ class DuckDB:
 
     def collect(self, table: Native) -> Any:
         return table.to_arrow_table()
+
+    def hashes(self, table: Native, of: str, beside: str) -> Iterator[Any]:
+        yield from table.project(f"hash({of}) AS {of}, {beside}").to_arrow_reader(_BATCH)
 
 
 class Spark:
@@ -148,7 +162,7 @@ class Polars:
     def with_hash(self, table: Native, name: str, of: str) -> Native:
         import polars as pl
 
-        return table.with_columns(((pl.col(of).hash(2**62) // 2**11) / 2.0**53).alias(name))
+        return table.with_columns(((pl.col(of).hash(_SALT) // 2**11) / 2.0**53).alias(name))
 
     def with_seconds(self, table: Native, name: str, of: str, is_zoned: bool) -> Native:
         import polars as pl
@@ -167,8 +181,29 @@ class Polars:
     def collect(self, table: Native) -> Any:
         import polars as pl
 
+        table = table.select(_copied(pl.col(name), kind) for name, kind in table.collect_schema().items())
         with _polars_limits():
-            return table.collect(engine="streaming").to_arrow(compat_level=pl.CompatLevel.oldest())
+            # Thousands of small chunks would each pin a page of the memory that the query used.
+            return table.collect(engine="streaming").rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
+
+    def hashes(self, table: Native, of: str, beside: str) -> Iterator[Any]:
+        import polars as pl
+
+        hashed = table.select(pl.col(of).hash(_SALT), beside)
+        with _polars_limits():
+            for batch in hashed.collect_batches(chunk_size=_BATCH, maintain_order=False, engine="streaming"):
+                yield batch.to_arrow()
+
+
+def _copied(cells: Any, kind: Any) -> Any:
+    """Copy any text. A row that a filter kept would otherwise hold on to the text of all the rows around it."""
+    import polars as pl
+
+    if kind == pl.Struct and kind.fields:
+        return cells.struct.with_fields(_copied(pl.field(own.name), own.dtype) for own in kind.fields)
+    if kind == pl.List:
+        return cells.list.eval(_copied(pl.element(), kind.inner))
+    return cells + "" if kind == pl.String else cells + b"" if kind == pl.Binary else cells
 
 
 @contextmanager
@@ -179,7 +214,8 @@ def _polars_limits() -> Iterator[None]:
     limits = {
         "POLARS_OOC_MEMORY_BUDGET_MB": 200,
         "POLARS_IDEAL_MORSEL_SIZE": 25_000,
-        "POLARS_ROW_GROUP_PREFETCH_SIZE": pl.thread_pool_size() // 2 or 1,
+        "POLARS_ROW_GROUP_PREFETCH_SIZE": pl.thread_pool_size(),
+        "POLARS_ROW_GROUP_PREFETCH_KBYTES_BUDGET": 32_000,
         # Each thread sums this many groups as it reads, and holds the rows of any others. It must be a power of two.
         "POLARS_HOT_TABLE_SIZE": 2**22 >> pl.thread_pool_size().bit_length(),
     }

@@ -1,17 +1,20 @@
 """A table that an engine keeps. Only the answers to queries come into memory."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import narwhals as nw
+import numpy as np
 import pyarrow as pa
 
 from evalreport.errors import InputError, quote
-from evalreport.reading.sources.engines import Engine, Native, engine_errors, engine_of
+from evalreport.reading.sources.arrow import to_numpy
+from evalreport.reading.sources.engines import Engine, LocalEngine, Native, engine_errors, engine_of
 from evalreport.reading.sources.objects import table_of
 from evalreport.reading.sources.table import Table
+from evalreport.rows import Array
 
 MOST_FETCHED = 4_000_000
 """A table of up to so many rows is simply fetched."""
@@ -35,6 +38,19 @@ class LazyTable:
         self.progress(f"{self.engine.name}: {step}")
         with engine_errors(self.engine.name, self.name):
             return self.engine.collect(frame.to_native())
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the engine runs within this process."""
+        return isinstance(self.engine, LocalEngine)
+
+    def hashes(self, frame: Frame, of: str, beside: str, step: str) -> Iterator[tuple[Array, Array]]:
+        """Stream each row's 64-bit hash of one column, and its whole number in another, from a local engine."""
+        assert isinstance(self.engine, LocalEngine)
+        self.progress(f"{self.engine.name}: {step}")
+        with engine_errors(self.engine.name, self.name):
+            for batch in self.engine.hashes(frame.to_native(), of, beside):
+                yield to_numpy(batch[of], np.uint64), to_numpy(batch[beside], np.uint64)
 
     @cached_property
     def size(self) -> int:
