@@ -7,10 +7,20 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalreport.errors import quote
 from evalreport.reading.columns.draft import Draft
-from evalreport.reading.sources.arrow import ArrowArray, as_text, first, is_nested, is_number, matches, to_numpy
+from evalreport.reading.sources.arrow import (
+    ArrowArray,
+    as_text,
+    first,
+    from_numpy,
+    is_nested,
+    is_number,
+    matches,
+    to_numpy,
+)
 from evalreport.reading.sources.lazy import Frame, LazyTable
 from evalreport.reading.sources.notation import PLAIN_NUMBER
 from evalreport.reading.values.lists import holds_lists, read_lists
@@ -112,9 +122,10 @@ class Fields:
         """Name the field of a label, or the first of a column of numbers."""
         return self.labels.get(title) or self.numbers[title][0]
 
-    def one_of(self, title: str, cells: Sequence[Any]) -> nw.Expr:
+    def one_of(self, title: str, cells: Sequence[Any], column: nw.Expr | None = None) -> nw.Expr:
         """Mark the rows whose label is one of some cells, among which may be None. The mark is never null."""
-        column, known = nw.col(self.labels[title]), [cell for cell in cells if cell is not None]
+        column = nw.col(self.labels[title]) if column is None else column
+        known = [cell for cell in cells if cell is not None]
         if self._is_bytes(title):  # It was decoded when it was fetched.
             known = [cell.encode() if isinstance(cell, str) else cell for cell in known]
         is_known = column.is_in(known) & ~column.is_null() if known else nw.lit(False)
@@ -131,6 +142,13 @@ class Fields:
         if title not in self.labels:
             self.labels[title] = self.as_stored(title)
         return self.labels[title]
+
+    def forget(self, title: str, where: str, cells: Sequence[Any]) -> None:
+        """Blank one label in the rows where another is among some cells."""
+        name, other = self.labels[title], self.labels[where]
+        is_kept = self.sampled(self.one_of(where, cells)) == 0
+        self.in_sample[name] = pc.if_else(from_numpy(is_kept), self.in_sample[name], None)
+        self.in_engine[name] = nw.when(~self.one_of(where, cells, self.in_engine[other])).then(self.in_engine[name])
 
     def as_stored(self, title: str) -> str:
         """Add a field that holds a column as it is."""

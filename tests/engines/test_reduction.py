@@ -8,8 +8,8 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from evalreport import InputError, evaluate, load
-from evalreport.reading.reduction import fingerprints, grid, sample
-from evalreport.reading.sources import engines, lazy
+from evalreport.reading.reduction import audit, fingerprints, grid, sample
+from evalreport.reading.sources import engines
 from tests.engines import tables
 from tests.engines.tables import with_design
 
@@ -233,6 +233,17 @@ def test_leaks_are_counted_in_the_whole_table(kept_by, rng, engine):
     assert reduced.sample.groups == exact.sample.groups
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_only_the_split_that_leads_spends_cells_on_slices(kept_by, rng, engine):
+    columns = with_design(tables.clusters, rng, N, "region") | {"split": rng.choice(["train", "val", "test"], N)}
+    columns["split"][N // 2] = "TEST"  # The sample is unlikely to hold it.
+    reduced, exact = both(kept_by, engine, columns, slices=["region", "y_true"])
+    assert_same(reduced, exact)
+    is_test = np.char.lower(columns["split"]) == "test"
+    kinds = {*zip(*(columns | {"region": np.where(is_test, columns["region"], "")}).values(), strict=True)}
+    assert any(choice.value.startswith(f"{len(kinds):,} cells") for choice in reduced.choices)
+
+
 def crossing_table(rng):
     """Give 2 repeats of 3 folds with a test split apart. Ids cross the split 7 times, and the folds 30 times."""
     size = N // 2
@@ -263,18 +274,28 @@ def test_leaks_across_splits_and_folds_at_once(kept_by, rng, engine, monkeypatch
     assert set() < numbers["folds"] <= set(range(200, 230))
 
 
-@pytest.mark.parametrize("shared", [3, 100])
-def test_ids_that_only_share_a_hash_are_no_leak(kept_by, rng, monkeypatch, shared):
-    hashes = lazy.LazyTable.hashes
+@pytest.mark.parametrize(("shared", "total"), [(3, N), (100, 2**36)])
+def test_ids_that_only_share_a_hash_are_no_leak(kept_by, rng, monkeypatch, shared, total):
+    def colliding(batches, *layout):
+        hashes, places = np.repeat(np.arange(shared, dtype=np.uint64) << 20, 2), np.tile(np.uint64([0, 1]), shared)
+        return total, fingerprints.crossings([*batches, (hashes, places)], *layout)[1]
 
-    def colliding(*arguments):
-        yield from hashes(*arguments)
-        yield np.repeat(np.arange(shared, dtype=np.uint64) << 20, 2), np.tile(np.uint64([0, 1]), shared)
-
-    monkeypatch.setattr(lazy.LazyTable, "hashes", colliding)
+    monkeypatch.setattr(audit, "crossings", colliding)
     columns = tables.clusters(rng, N) | {"id": np.arange(N) % (N - 2), "split": np.repeat(["train", "test"], N // 2)}
     (leak,) = evaluate(kept_by("duckdb", columns)).result.leaks
     assert (leak.count, leak.examples) == (2, ("0", "1"))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("overlap", [0, 3])
+def test_each_fold_has_its_own_end_of_training(kept_by, rng, engine, overlap):
+    fold, day = rng.integers(3, size=N), rng.integers(100, size=N)
+    is_test = day + overlap * (fold == 1) * rng.integers(2, size=N) >= 40 + 20 * fold
+    columns = {"fold": fold, "split": np.where(is_test, "test", "train"), "date": np.datetime64("2025-01-01") + day}
+    leaks = evaluate(kept_by(engine, tables.clusters(rng, N) | columns)).result.leaks
+    older = (is_test & (fold == 1) & (day < 59)).sum()
+    expected = [(older, is_test.sum(), ("2025-02-27",))] if overlap else []
+    assert [(leak.count, leak.total, leak.examples) for leak in leaks] == expected
 
 
 def test_no_room_to_sort_the_ids(kept_by, rng, monkeypatch, tmp_path):

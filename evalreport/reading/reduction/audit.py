@@ -1,22 +1,25 @@
 """Look for leaks in the whole table. Counted rows have lost the ids, groups and times that would show them."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 import narwhals as nw
 import numpy as np
+import pyarrow as pa
 from msgspec.structs import replace
 
 from evalreport.analysis.leakage import EXAMPLES, Line, lines_of, older_than_training
+from evalreport.reading.context import MOST_FOLDS
 from evalreport.reading.needs import Fields
 from evalreport.reading.reduction.counted import Counted
 from evalreport.reading.reduction.design import Design, rows_of, with_truth
 from evalreport.reading.reduction.fingerprints import PLACE_BITS, Crossing, crossings
-from evalreport.reading.sources.arrow import as_text
+from evalreport.reading.sources.arrow import ArrowArray, as_text
 from evalreport.reading.sources.cells import simplify
 from evalreport.reading.sources.lazy import Frame, LazyTable
 from evalreport.results import Leak
-from evalreport.rows import Context
+from evalreport.rows import Column, Context
 
 Unit = Literal["id", "group"]
 _UNITS: tuple[Unit, ...] = ("id", "group")
@@ -42,7 +45,7 @@ def audit(fields: Fields, design: Design, counted: Counted, context: Context) ->
         if not design.is_ordered:  # Such dates were kept.
             yield from older_than_training(context, lines[0])
         elif context.split and "train" in context.split.names:
-            yield _older_than_training(fields, design, frame, lines[0], context)
+            yield _older_than_training(fields.lazy, design, frame, lines[0], context.split)
 
 
 def _coded(fields: Fields, counted: Counted, context: Context, role: str) -> nw.Expr:
@@ -55,30 +58,34 @@ def _coded(fields: Fields, counted: Counted, context: Context, role: str) -> nw.
 
 
 def _by_hashes(lazy: LazyTable, frame: Frame, lines: Sequence[Line], what: Unit, bits: Mapping[str, int]) -> list[Leak]:
-    """Count leaks by the units' hashes. Two units may share one, so the engine confirms and names what is found."""
+    """Count leaks by the units' hashes. The engine names them, and confirms any that shared hashes could explain."""
     after = {role: sum(list(bits.values())[place + 1 :]) for place, role in enumerate(bits)}
     places = nw.sum_horizontal(nw.col(role) * 2 ** after[role] for role in bits).cast(nw.Int16)
     batches = lazy.hashes(frame.select("unit", place=places), "unit", "place", f"sorting the {what}s")
     cuts = [(after[line.sides], after[line.sides] + bits[line.sides]) for line in lines]
     total, found = crossings(batches, lazy.size, sum(bits.values()), cuts)
 
+    shared = total**2 / 2 ** (65 - sum(bits.values()))  # The pairs of units that are expected to share a hash.
+
     def confirmed(line: Line, crossing: Crossing) -> Leak:
+        leak = Leak(what=what, across=line.across, count=crossing.count, total=total, examples=())
         if not crossing.count:
-            return Leak(what=what, across=line.across, count=0, total=total, examples=())
+            return leak
         suspects = lazy.with_hash(frame, "hash", "unit").filter(nw.col("hash").is_in(crossing.suspects.tolist()))
-        leak = _straddling(lazy, suspects, line, what)
-        unchecked = crossing.count - len(crossing.suspects)
-        if unchecked and leak.count < len(crossing.suspects):  # So many share a hash that the others may too.
+        if crossing.count == len(crossing.suspects):
+            return replace(_straddling(lazy, suspects, line, what), total=total)
+        if crossing.count < 10 * shared:
             return _straddling(lazy, frame, line, what)
-        return replace(leak, count=leak.count + unchecked, total=total)
+        named = lazy.collect(suspects.select("unit").head(EXAMPLES), f"naming {what}s across {line.across}")
+        return replace(leak, examples=_names(named["unit"]))
 
     return list(map(confirmed, lines, found))
 
 
 def _straddling(lazy: LazyTable, frame: Frame, line: Line, what: Unit) -> Leak:
     side, unit = nw.col(line.sides), nw.col("unit")
-    ends = frame.group_by("unit", *line.rounds).agg(low=side.min(), high=side.max())
-    units = ends.select(unit, leaks=(nw.col("low") != nw.col("high")).cast(nw.Int64))
+    sides = frame.group_by("unit", *line.rounds).agg(low=side.min(), high=side.max())
+    units = sides.select(unit, leaks=(nw.col("low") != nw.col("high")).cast(nw.Int64))
     if line.rounds:
         units = units.group_by("unit").agg(nw.col("leaks").max())
     leaked = units.with_columns(leaked=nw.when(nw.col("leaks") == 1).then(unit))
@@ -86,33 +93,40 @@ def _straddling(lazy: LazyTable, frame: Frame, line: Line, what: Unit) -> Leak:
         total=nw.len(), count=nw.col("leaks").sum(), first=nw.col("leaked").min(), last=nw.col("leaked").max()
     )
     found = lazy.collect(summary, f"looking for {what}s across {line.across}")
-    examples = (
-        [as_text(simplify(found[end]))[0].as_py() for end in ("first", "last")] if found["count"][0].as_py() else []
-    )
+    ends = pa.chunked_array([*found["first"].chunks, *found["last"].chunks], found["first"].type)
     return Leak(
         what=what,
         across=line.across,
         count=int(found["count"][0].as_py() or 0),
         total=int(found["total"][0].as_py()),
-        examples=tuple(dict.fromkeys(examples))[:EXAMPLES],
+        examples=_names(ends),
     )
 
 
-def _older_than_training(fields: Fields, design: Design, frame: Frame, line: Line, context: Context) -> Leak:
-    assert context.split is not None
-    split, clock, rounds = nw.col("split"), nw.col("clock"), ["everything", *line.rounds]
-    frame = frame.with_columns(everything=nw.lit(0))
-    trained = frame.filter(split == context.split.names.index("train")).group_by(rounds).agg(newest=clock.max())
-    held_out = frame.filter(split == int(context.split.codes.max())).join(trained, on=rounds, how="left")
-    count = nw.col(design.count) if design.count else nw.lit(1.0, nw.Float64)
-    is_early = clock < nw.col("newest")
-    rows = held_out.select(total=count, count=nw.when(is_early).then(count), first=nw.when(is_early).then(clock))
-    summary = rows.select(nw.col("total", "count").sum(), nw.col("first").min())
-    (found,) = fields.lazy.collect(summary, "looking for test rows older than training rows").to_pylist()
-    examples: tuple[str, ...] = ()
-    if found["count"]:
-        first = np.datetime64(int(found["first"]), "s") if design.is_calendar else found["first"]
-        examples = (str(first).removesuffix("T00:00:00"),)
-    return Leak(
-        what="time", across="splits", count=round(found["count"] or 0), total=round(found["total"]), examples=examples
-    )
+def _names(units: ArrowArray) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(as_text(simplify(units)).drop_null().to_pylist()))
+
+
+def _older_than_training(lazy: LazyTable, design: Design, frame: Frame, line: Line, split: Column) -> Leak:
+    """Ask when each round's splits begin and end, and count rows only where they overlap."""
+    train, held_out, clock = split.names.index("train"), int(split.codes.max()), nw.col("clock")
+    rounds = (nw.col(role).cast(nw.Int32) * MOST_FOLDS**power for power, role in enumerate(line.rounds))
+    frame = frame.select(
+        "split",
+        "clock",
+        round=nw.sum_horizontal(nw.lit(0, nw.Int32), *rounds),
+        n=nw.col(design.count) if design.count else nw.lit(1.0, nw.Float64),
+    ).filter(nw.col("n") > 0)
+    ends = frame.group_by("split", "round").agg(nw.col("n").sum(), first=clock.min(), last=clock.max())
+    spans = lazy.collect(ends, "looking at the times of the splits").to_pylist()
+    newest = {span["round"]: span["last"] for span in spans if span["split"] == train}
+    tested = [span for span in spans if span["split"] == held_out]
+    early = [span["first"] for span in tested if span["first"] < newest.get(span["round"], -math.inf)]
+    leak = Leak(what="time", across="splits", count=0, total=round(sum(span["n"] for span in tested)), examples=())
+    if not early:
+        return leak
+    limit = nw.col("round").replace_strict(newest, default=None) if line.rounds else newest[0]
+    older = frame.filter(nw.col("split") == held_out, clock < limit).select(nw.col("n").sum())
+    count = lazy.collect(older, "counting test rows older than training rows")[0][0].as_py()
+    first = np.datetime64(int(min(early)), "s") if design.is_calendar else min(early)
+    return replace(leak, count=round(count), examples=(str(first).removesuffix("T00:00:00"),))

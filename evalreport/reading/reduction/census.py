@@ -7,12 +7,11 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
-import pyarrow as pa
 
 from evalreport.analysis.cases import ends_digest
 from evalreport.errors import InputError, quote
 from evalreport.reading.needs import Fields
-from evalreport.reading.reduction.design import Design, rows_of
+from evalreport.reading.reduction.design import Design, rows_of, splits_in
 from evalreport.reading.reduction.sample import Sample
 from evalreport.reading.sources.arrow import as_text
 from evalreport.reading.sources.lazy import Frame
@@ -125,11 +124,9 @@ def _spellings(fields: Fields, design: Design) -> dict[Any, Any]:
     """Map the sample's ways to write a split to one of them, so that a group under two counts once."""
     if design.split is None:
         return {}
-    stored = pa.chunked_array(fields.in_sample[design.split]).unique()
-    cells = dict(zip(as_text(stored).to_pylist(), stored.to_pylist(), strict=True))
     usual: dict[str, Any] = {}
-    split_of = splits_of(filter(None, cells), fields.draft.settings.test_split)
-    return {cells[cell]: usual.setdefault(split, cells[cell]) for cell, split in split_of.items()}
+    splits = splits_in(fields, fields.in_sample[design.split])
+    return {cell: usual.setdefault(split, cell) for cell, split in splits.items()}
 
 
 def _side(design: Design, spellings: Mapping[Any, Any]) -> nw.Expr:

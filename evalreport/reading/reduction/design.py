@@ -2,13 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import narwhals as nw
 import pyarrow as pa
 
 from evalreport.reading.needs import Fields
+from evalreport.reading.sources.arrow import ArrowArray, as_text
 from evalreport.reading.sources.lazy import Frame
 from evalreport.reading.sources.table import Table
+from evalreport.reading.splits import splits_of
 from evalreport.reading.values.numbers import all_numbers
 from evalreport.rows import Array
 
@@ -22,6 +25,8 @@ class Design:
     parts: dict[str, str]
     """By title, those of the slices, folds, repeats and splits."""
     split: str | None
+    is_earlier: nw.Expr | None
+    """Marks the rows of the splits that surely do not lead. They are never sliced, so their slices are blank."""
     weight: str | None
     count: str | None
     group: str | None
@@ -42,8 +47,8 @@ class Design:
         return nw.col(name) if name else None
 
 
-def find_design(fields: Fields) -> Design:
-    """Add the design's fields."""
+def find_design(fields: Fields, has_truth: Array) -> Design:
+    """Add the design's fields. `has_truth` marks rows of the sample."""
     spec, table = fields.draft.spec, fields.draft.table
     roles = spec.roles
     titles = [*(roles[role] for role in ("split", "repeat", "fold", "model") if role in roles), *spec.slices.values()]
@@ -52,8 +57,14 @@ def find_design(fields: Fields) -> Design:
     is_number = time is not None and not is_stored and all_numbers(table, time)
     dates = [_ISO.fullmatch(cell) for cell in table.head(time) if any(map(str.isdigit, cell))] if time else []
     is_calendar = is_stored or (bool(dates) and all(dates))
+    only_slices = set(spec.slices.values()) - {*fields.labels, *fields.numbers, *roles.values()}
+    parts = {title: fields.label(title) for title in titles}
+    earlier = _earlier_splits(fields, has_truth) if "split" in roles else []
+    for title in only_slices if earlier else ():
+        fields.forget(title, roles["split"], earlier)
     return Design(
-        parts={title: fields.label(title) for title in titles},
+        parts=parts,
+        is_earlier=fields.one_of(roles["split"], earlier) if earlier else None,
         split=fields.label(roles["split"]) if "split" in roles else None,
         weight=fields.as_number(roles["weight"]) if "weight" in roles else None,
         count=fields.as_number(roles["count"]) if "count" in roles else None,
@@ -63,6 +74,21 @@ def find_design(fields: Fields) -> Design:
         is_zoned=not is_stored and any(date and date["zone"] for date in dates),
         is_ordered=is_calendar or is_number,
     )
+
+
+def splits_in(fields: Fields, stored: ArrowArray) -> dict[Any, str]:
+    """Name the split of each different cell, training first."""
+    stored = pa.chunked_array(stored).unique()
+    cells = dict(zip(as_text(stored).to_pylist(), stored.to_pylist(), strict=True))
+    split_of = splits_of(filter(None, cells), fields.draft.settings.test_split)
+    return {cells[cell]: split for cell, split in split_of.items()}
+
+
+def _earlier_splits(fields: Fields, has_truth: Array) -> list[Any]:
+    """List the cells that name a split before the sample's last."""
+    stored = fields.in_sample[fields.labels[fields.draft.spec.roles["split"]]]
+    splits = splits_in(fields, stored.filter(pa.array(has_truth)))
+    return [cell for cell, split in splits.items() if split != next(reversed(splits.values()))]
 
 
 def rows_of(fields: Fields, design: Design, only: nw.Expr | None = None) -> Frame:

@@ -6,8 +6,8 @@ An engine within this process would need five times as long to group by them, an
 import math
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -72,9 +72,13 @@ def _dealt_to_files(batches: Iterator[Array], parts: int, folder: Path) -> list[
             with path.open("ab") as file:
                 file.write(own.data)
 
-    keys = _next_keys(batches)
-    while len(keys):
-        keys, _ = threads.both(partial(_next_keys, batches), partial(write, keys))
+    # One lasting thread sorts while the engine reads on. Each new thread would keep a heap of its own.
+    with ThreadPoolExecutor(1) as sorter:
+        keys = _next_keys(batches)
+        while len(keys):
+            writing = sorter.submit(write, keys)
+            keys = _next_keys(batches)
+            writing.result()
     return [path for path in paths if path.exists()]
 
 

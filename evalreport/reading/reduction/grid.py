@@ -14,7 +14,7 @@ from evalreport.formatting import series
 from evalreport.metrics.units import renumbered
 from evalreport.reading.needs import Fields, Needs
 from evalreport.reading.reduction.design import Design
-from evalreport.reading.reduction.time_steps import Steps
+from evalreport.reading.reduction.time_steps import IN_OTHER_SPLITS, Steps
 from evalreport.reading.sources.arrow import encode
 from evalreport.rows import Codes, Floats
 
@@ -62,6 +62,7 @@ def choose_grid(fields: Fields, needs: Needs, design: Design, cuts: Sequence[Ste
     labels = joint([*values, *(whole(fields.sampled(key)) for key in needs.keys)], size)
     binned = [(fields.sampled(own.position), own.coarseness) for own in needs.amounts if own.position is not None]
     places = _expected(np.bincount(parts), 1, rate)
+    earlier = 0 if design.is_earlier is None else len(np.unique(parts[fields.sampled(design.is_earlier) == 1]))
 
     @cache
     def sizes(width: float) -> Codes:
@@ -69,7 +70,9 @@ def choose_grid(fields: Fields, needs: Needs, design: Design, cuts: Sequence[Ste
         return np.bincount(joint([labels, *bins], size))
 
     def cells(width: float, steps: Steps | None, blocks: int | None) -> float:
-        return _expected(sizes(width), places * (steps.size if steps else 1) * (blocks or groups), rate)
+        size = steps.size if steps else 1
+        in_time = (places - earlier) * size + earlier * min(size, IN_OTHER_SPLITS)
+        return _expected(sizes(width), in_time * (blocks or groups), rate)
 
     ways = list(_designs(cuts, groups))
     steps, blocks = next((way for way in ways if cells(_AMPLE, *way) <= room), ways[-1])

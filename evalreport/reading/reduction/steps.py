@@ -42,7 +42,7 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
     sample = draw_sample(lazy, settings, lambda table, rules: find(without_places(table), rules))
     fields, needs, known = _needs(lazy, sample.opened, readers)
     ask_if_stacked(fields)
-    design = find_design(fields)
+    design = find_design(fields, known)
     census_of = partial(take_census, fields, design, sample, with_truth(fields, fields.draft.table, known))
     census = census_of()
     cuts = ways_to_cut(fields, design, census, known)

@@ -16,7 +16,7 @@ from evalreport.reading.values.times import read_times
 from evalreport.rows import Array, Floats
 
 MOST_STEPS = 1100
-_IN_OTHER_SPLITS = 24
+_FEWEST_IN_OTHER_SPLITS, IN_OTHER_SPLITS = 12, 24
 _UNITS = {"days": 86_400, "hours": 3600, "minutes": 60}
 
 
@@ -49,11 +49,12 @@ def ways_to_cut(fields: Fields, design: Design, census: Census, has_truth: Array
         ways = [Steps(clock, len(moments)), *(way for way in ways if way.size < len(moments))]
     if leads is None:
         return ways
-    length = _round_length((census.whole_span[1] - census.whole_span[0]) / _IN_OTHER_SPLITS)
-    return [
-        replace(way, key=nw.when(leads).then(way.key).otherwise(_floor(length)), size=max(way.size, _IN_OTHER_SPLITS))
-        for way in ways
-    ]
+    span = census.whole_span[1] - census.whole_span[0]
+
+    def elsewhere(way: Steps) -> nw.Expr:
+        return _floor(_round_length(span / min(max(way.size, _FEWEST_IN_OTHER_SPLITS), IN_OTHER_SPLITS)))
+
+    return [replace(way, key=nw.when(leads).then(way.key).otherwise(elsewhere(way))) for way in ways]
 
 
 def _floor(length: float) -> nw.Expr:
