@@ -16,7 +16,7 @@ from evalreport.reading.reduction.design import Design
 from evalreport.reading.reduction.grid import Grid, joint, whole
 from evalreport.reading.reduction.queries import DRAWS, draw_of
 from evalreport.reading.sources.arrow import encode, to_numpy
-from evalreport.rows import Codes, Floats
+from evalreport.rows import Codes, Floats, rows_by_code
 
 STRETCH = 0.25
 """Totals are matched within each stretch of an amount's scale of this width, or within each wider bin."""
@@ -124,9 +124,7 @@ def _step(groups: Codes, mass: Floats, gap: Floats, lacking: Floats) -> Floats:
     `lacking` has shape (terms, groups). A group of few cells cannot be matched without harm, and is eased.
     """
     terms, size = lacking.shape
-    products = np.empty((size, terms, terms))
-    for row, column in combinations_with_replacement(range(terms), 2):
-        products[:, row, column] = products[:, column, row] = np.bincount(groups, mass * gap[row] * gap[column], size)
+    products = _products(groups, size, mass, gap)
     scale = np.sqrt(np.diagonal(products, axis1=1, axis2=2))
     scale = np.where(scale > 0, scale, 1)
     correlations = products / scale[:, :, None] / scale[:, None, :] + 1e-9 * np.eye(terms)
@@ -136,3 +134,16 @@ def _step(groups: Codes, mass: Floats, gap: Floats, lacking: Floats) -> Floats:
     factors *= (1 - 2 * terms * one_over_cells).clip(0)[:, None]
     tilts: Floats = np.einsum("ij,ji->i", factors[groups], gap)
     return tilts
+
+
+def _products(groups: Codes, size: int, mass: Floats, gap: Floats) -> Floats:
+    """Find Σ mass · gapᵢ · gapⱼ in every group. Shape (size, terms, terms)."""
+    products = np.zeros((size, len(gap), len(gap)))
+    if size < len(groups) / 200 and len(gap) > 3:  # One product of matrices then beats a sum for each pair.
+        for group, members in rows_by_code(groups).items():
+            own = gap[:, members]
+            products[group] = (own * mass[members]) @ own.T
+        return products
+    for row, column in combinations_with_replacement(range(len(gap)), 2):
+        products[:, row, column] = products[:, column, row] = np.bincount(groups, mass * gap[row] * gap[column], size)
+    return products

@@ -62,7 +62,8 @@ class DuckDB:
     name = "DuckDB"
 
     def renamed(self, table: Native, names: Sequence[str]) -> Native:
-        return table.project(", ".join(f"#{place} AS {name}" for place, name in enumerate(names, 1)))
+        casts = ["::VARCHAR" if str(kind) == "INTERVAL" else "" for kind in table.types]
+        return table.project(", ".join(f"#{place + 1}{casts[place]} AS {name}" for place, name in enumerate(names)))
 
     def without_nan(self, table: Native, names: Sequence[str]) -> Native:
         # Parquet's statistics leave out NaN, and DuckDB would conclude that there is none. Adding infinity hides them.
@@ -118,7 +119,8 @@ class Spark:
 
     def with_seconds(self, table: Native, name: str, of: str, is_zoned: bool) -> Native:
         kind = dict(table.dtypes)[of]
-        seconds = f"timestampdiff(SECOND, TIMESTAMP_NTZ'1970-01-01', TRY_CAST({of} AS TIMESTAMP_NTZ))"
+        # With timestampdiff, the session's zone would shift the hour that it skips in spring.
+        seconds = f"CAST(TRY_CAST({of} AS TIMESTAMP_NTZ) - TIMESTAMP_NTZ'1970-01-01' AS BIGINT)"
         if kind == "date":
             seconds = f"unix_date({of}) * 86400L"
         elif kind == "timestamp" or is_zoned:
@@ -167,10 +169,9 @@ class Polars:
     def with_seconds(self, table: Native, name: str, of: str, is_zoned: bool) -> Native:
         import polars as pl
 
-        time = pl.col(of)
-        if table.collect_schema()[of] == pl.String:
-            time = time.str.to_datetime(time_zone="UTC", strict=False)
-        return table.with_columns(time.dt.epoch("s").cast(pl.Float64).alias(name))
+        is_text = table.collect_schema()[of] == pl.String
+        seconds = _iso_seconds(pl.col(of), is_zoned) if is_text else pl.col(of).dt.epoch("s")
+        return table.with_columns(seconds.cast(pl.Float64).alias(name))
 
     def grouped(self, table: Native, keys: Sequence[str], sums: Sequence[str], picks: Picks) -> Native:
         import polars as pl
@@ -193,6 +194,24 @@ class Polars:
         with _polars_limits():
             for batch in hashed.collect_batches(chunk_size=_BATCH, maintain_order=False, engine="streaming"):
                 yield batch.to_arrow()
+
+
+def _iso_seconds(text: Any, is_zoned: bool) -> Any:
+    """Read ISO text in Polars by the places of its digits. Left to find the format, it is many times slower."""
+    import polars as pl
+
+    def number(of: Any, start: int) -> Any:
+        return of.str.slice(start, 2).cast(pl.Int64, strict=False)
+
+    day = text.str.slice(0, 10).str.to_date("%Y-%m-%d", strict=False, cache=False).dt.epoch("s")
+    seconds = pl.when(text.str.slice(16, 1) == ":").then(number(text, 17)).otherwise(0)
+    clock = 3600 * number(text, 11) + 60 * number(text, 14) + seconds
+    if is_zoned:
+        zone = text.str.slice(16).str.strip_chars_start("0123456789:. ")
+        minutes = number(zone.str.slice(3).str.strip_prefix(":"), 0)
+        offset = 3600 * number(zone, 1).fill_null(0) + 60 * minutes.fill_null(0)
+        clock -= pl.when(zone.str.starts_with("-")).then(-offset).otherwise(offset)
+    return day + pl.when(text.str.len_bytes() > 10).then(clock).otherwise(0)
 
 
 def _copied(cells: Any, kind: Any) -> Any:

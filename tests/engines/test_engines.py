@@ -1,0 +1,32 @@
+"""What each engine does in its own way."""
+
+from datetime import UTC, datetime
+
+import pyarrow as pa
+import pytest
+
+from evalreport.reading.sources.lazy import open_lazy
+
+PLAIN = ["2025-03-09", "2025-03-09 02:30", "2025-03-09T02:30:59", "1969-12-31 23:59:58", "2025-03-09 02:30:59.000"]
+ZONED = [f"2025-03-09T02:30:59{zone}" for zone in ("Z", "+09:00", "-03:30", "+0545", "-08", ".000+01:00")]
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "polars", "spark"])
+@pytest.mark.parametrize("times", [PLAIN, ZONED], ids=["plain", "zoned"])
+def test_iso_text_becomes_seconds(kept_by, engine, times):
+    table = open_lazy("times", kept_by(engine, {"time": [*times, "soon", "2025-13-01", "2025-03-09 noon", None]}))
+    found = table.collect(table.with_seconds(table.frame, "seconds", "c0", times is ZONED), "")
+    moments = map(datetime.fromisoformat, times)
+    expected = [moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in moments]
+    assert found["seconds"].to_pylist() == [*expected, None, None, None, None]
+
+
+def test_polars_gives_text_back_as_it_was(kept_by):
+    long = "more than the twelve bytes that lie within a view"
+    columns = {
+        "text": [long, None],
+        "bytes": [long.encode(), None],
+        "record": [{"notes": [long, None], "size": 1}, None],
+    }
+    table = open_lazy("text", kept_by("polars", columns))
+    assert table.first_rows.rename_columns(list(columns)).to_pydict() == pa.table(columns).to_pydict()
