@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from evalreport.metrics.arrays import mapped, totals
+from evalreport.metrics.bins import binned
 from evalreport.metrics.crosstab import class_rows, class_weights
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.statistic import Statistic, UndefinedError, each_row
@@ -90,9 +91,15 @@ def _not_tied(rows: Predictions, counts: Sweep) -> Floats:
     return np.where(draws == 1, counts.hits - own_weight, 0)
 
 
+def _measured(compute: Callable[[SweepOf, Predictions], Statistic], sweep_of: SweepOf, rows: Predictions) -> Statistic:
+    """Take the value from the exact scores, and the influence from their bins where they have any."""
+    exact, bins = compute(sweep_of, rows), binned(rows, rows.positive)
+    return exact if bins is None else replace(compute(lambda _: bins, rows), value=exact.value)
+
+
 def _of_class(compute: Callable[[SweepOf, Predictions], Statistic], rows: Predictions) -> Statistic:
     """Set one class against the rest. Where an engine also tallied its scores, the value comes from those."""
-    statistic = compute(class_sweep, rows)
+    statistic = _measured(compute, class_sweep, rows)
     finer = rows.rankings[rows.positive](rows) if rows.positive in rows.rankings else None
     return statistic if finer is None else replace(statistic, value=compute(sweep, finer).value)
 
@@ -119,7 +126,7 @@ ROC_AUC = Metric(
     "roc_auc",
     "ROC AUC",
     "The chance that a positive row scores above a negative one: 0.5 is chance.",
-    partial(_roc_auc, sweep),
+    partial(_measured, _roc_auc, sweep),
     reads="score",
     paired_test="DeLong",
 )
@@ -127,7 +134,7 @@ AVERAGE_PRECISION = Metric(
     "average_precision",
     "Average precision",
     "Precision averaged over every level of recall; chance is the share of positives.",
-    partial(_average_precision, sweep),
+    partial(_measured, _average_precision, sweep),
     reads="score",
     symmetric=False,
 )

@@ -15,6 +15,8 @@ from evalreport.predictions import Predictions
 from evalreport.rows import Array, Codes, Floats, Rows, code_type, summary
 from evalreport.threads import both, once, remembered
 
+BINNED_FROM = 200_000
+
 
 @dataclass(frozen=True, eq=False)
 class SortedScores:
@@ -115,7 +117,7 @@ def forget_sorted_scores(rows: Rows) -> None:
 def sweep(rows: Predictions) -> Sweep:
     """Sweep scores of shape (n,), which are those of class 1."""
     assert rows.score is not None
-    return _sweep(rows.score, rows.truth == 1, rows.sample_weight, _will_locate(rows))
+    return _sweep(rows.score, rows.truth == 1, rows.sample_weight, _will_locate(rows) and not _may_bin(rows))
 
 
 @summary
@@ -134,7 +136,13 @@ def class_sweep(rows: Predictions) -> Sweep:
 def _column_sweep(rows: Predictions, label: int) -> Sweep:
     assert rows.score is not None
     # The interval of a mean over classes always returns to the rows.
-    return _sweep(rows.score[:, label], rows.truth == label, rows.sample_weight, True)
+    return _sweep(rows.score[:, label], rows.truth == label, rows.sample_weight, not _may_bin(rows))
+
+
+def wants_bins(rows: Predictions) -> bool:
+    """Tell whether intervals are to come from bins of the scores, which are then sorted without their rows."""
+    assert rows.score is not None
+    return _may_bin(rows) and (_will_locate(rows) or rows.score.ndim == 2)
 
 
 def _will_locate(rows: Predictions) -> bool:
@@ -142,6 +150,11 @@ def _will_locate(rows: Predictions) -> bool:
     context = rows.context
     is_compared = rows.case is not None and rows.index is None
     return is_compared or not (context.weight is None and context.group is None and context.time is None)
+
+
+def _may_bin(rows: Predictions) -> bool:
+    """Two models may differ by less than a bin, and an engine's rows stand for bins already."""
+    return len(rows) >= BINNED_FROM and rows.case is None and rows.context.reduced is None
 
 
 def _sweep(scores: Floats, is_positive: Array, sample_weight: Floats | None, with_cells: bool) -> Sweep:

@@ -63,6 +63,7 @@ class LabelSets(Rows):
             classes=(f"without {self.classes[label]}", self.classes[label]),
             context=self.context,
             index=self.index,
+            case=self.case,
         )
 
 

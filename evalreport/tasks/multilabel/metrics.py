@@ -9,7 +9,6 @@ from evalreport.formatting import in_sentence
 from evalreport.metrics import confusion, ranking
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.statistic import EVERY, Cells, Positions, Statistic, UndefinedError, each_row, mean, ratio
-from evalreport.metrics.sweep import sweep
 from evalreport.rows import Array, Codes, Floats, summary
 from evalreport.tasks.multilabel.label_sets import LabelSets, Matrix, rows_with
 
@@ -144,7 +143,7 @@ def _ranked(rows: LabelSets) -> dict[str, _Ranked]:
 
 
 def _locate_again(rows: LabelSets, label: int) -> tuple[Positions, Positions]:
-    return sweep(rows.alone(label)).cells.locate()
+    return ranking.ROC_AUC.compute(rows.alone(label)).cells.locate()
 
 
 def _sides_again(rows: LabelSets, label: int) -> tuple[Positions, Positions]:

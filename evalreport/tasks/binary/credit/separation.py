@@ -20,7 +20,7 @@ _RARELY_BY_CHANCE = 1.36
 
 def _ks(rows: Predictions) -> Statistic:
     """max |TPR − FPR| over every threshold, with the influence of that difference at the best one."""
-    ranked = ROC_AUC.compute(rows)  # It refuses rows of one class, and has the same cells and leverage.
+    ranked = ROC_AUC.compute(rows)  # It refuses rows of one class, and has the same leverage.
     counts = sweep(rows)
     negatives, positives = counts.class_weights
     # The positives are furthest ahead at one of their scores, and furthest behind just above one.
@@ -35,7 +35,7 @@ def _ks(rows: Predictions) -> Statistic:
     assert counts.cells.weight is not None
     fpr = counts.cells.weight[size:][flagged_negative].sum() / negatives
     influence = sign * np.concatenate([(flagged_level - recall) / positives, (fpr - flagged_negative) / negatives])
-    statistic = replace(ranked, value=max(float(gaps[best]), 0.0), influence=lambda: influence)
+    statistic = replace(ranked, value=max(float(gaps[best]), 0.0), cells=counts.cells, influence=lambda: influence)
     return replace(statistic, optimism=_optimism(statistic.value, _noise(rows, statistic)))
 
 
