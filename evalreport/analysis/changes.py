@@ -12,6 +12,7 @@ from evalreport.analysis.slices import Slicing
 from evalreport.metrics.arrays import totals
 from evalreport.results import Change, Changes, Result, WorstRow
 from evalreport.rows import Array, Codes, Column, Rows, rows_by_code
+from evalreport.threads import both
 
 MOST_PARTS = 10
 
@@ -25,11 +26,10 @@ def with_changes(result: Result, models: Mapping[str, Rows], plan: Plan, slicing
     assert aligned is not None
     new, old = aligned
     gain = np.subtract(np.asarray(plan.scoring.error(old)), np.asarray(plan.scoring.error(new)), dtype=float)
-    parts, sides_of_rows = list(_by_class(new, old, plan)), (gain > 0, gain < 0)
-    for where, places in slicing.members(new):
-        count = None if new.count is None else new.count[places]
-        fixed, broken = (round(totals(side[places].view(np.int8), count, 2)[1]) for side in sides_of_rows)
-        parts.append(Change(slice=where, fixed=fixed, broken=broken))
+    parts, listed = both(
+        lambda: [*_by_class(new, old, plan), *_by_slice(new, gain, slicing)],
+        lambda: (_listed(new, old, gain, plan), _listed(new, old, -gain, plan)),
+    )
     parts = [part for part in parts if part.fixed or part.broken]
     parts.sort(key=lambda part: (-abs(part.fixed - part.broken), -part.broken))
     # Large gains must not crowd out every loss, nor the reverse.
@@ -37,8 +37,8 @@ def with_changes(result: Result, models: Mapping[str, Rows], plan: Plan, slicing
     kept = list(in_turns(sides))[:MOST_PARTS]
     changes = Changes(
         versus=compared.versus,
-        fixed=_listed(new, old, gain, plan),
-        broken=_listed(new, old, -gain, plan),
+        fixed=listed[0],
+        broken=listed[1],
         parts=tuple(part for part in parts if part in kept),
         all_parts=len(parts),
     )
@@ -57,8 +57,17 @@ def _by_class(new: Rows, old: Rows, plan: Plan) -> Iterator[Change]:
         sizes: list[float] = totals(labels, None if new.count is None else new.count[places], width).tolist()
         return sizes
 
-    for label, fixed, broken in zip(new.classes, only(then, now), only(now, then), strict=True):
+    gone, added = both(lambda: only(then, now), lambda: only(now, then))
+    for label, fixed, broken in zip(new.classes, gone, added, strict=True):
         yield Change(label=label, fixed=round(fixed), broken=round(broken))
+
+
+def _by_slice(new: Rows, gain: Array, slicing: Slicing) -> Iterator[Change]:
+    sides = (gain > 0, gain < 0)
+    for where, places in slicing.members(new):
+        count = None if new.count is None else new.count[places]
+        fixed, broken = (round(totals(side[places].view(np.int8), count, 2)[1]) for side in sides)
+        yield Change(slice=where, fixed=fixed, broken=broken)
 
 
 def _listed(new: Rows, old: Rows, gain: Array, plan: Plan) -> tuple[tuple[WorstRow, WorstRow], ...]:

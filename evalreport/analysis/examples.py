@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from evalreport.analysis.plan import Plan
 from evalreport.analysis.slices import Slicing
 from evalreport.inference.measure import scored
-from evalreport.results import Examples, Result, WorstRow
+from evalreport.results import Evidence, Examples, Result, WorstRow
 from evalreport.rows import Array, Codes, Rows, rows_by_code
+from evalreport.threads import each
 
 LISTS_KEPT, MOST_KEPT, MOST_SLICES = 15, 1_000, 5
 """The mistakes of all kinds together fill no more than so many lists, and so many rows."""
@@ -23,29 +24,30 @@ Kind = tuple[str, str]
 
 def with_examples(result: Result, models: Mapping[str, Rows], plan: Plan, slicing: Slicing) -> Result:
     """List each model's worst rows, and the leading one's by kind of mistake and by weak slice."""
-    evidence = dict(result.evidence)
-    for name in evidence if plan.examples else ():
-        rows = scored(models[name])
-        if not rows.n:
-            continue
-        is_wrong, severity = _is_wrong(rows, plan), plan.scoring.severity(rows).astype(float, copy=False)
-        kinds = _by_kind(result, name, rows, plan, severity)
-        wrong = np.flatnonzero(is_wrong)
-        worst = highest(wrong, severity, plan)
-        if kinds and np.ptp(severity[wrong]) == 0:  # None is worse than another, so show the most telling kinds.
-            worst = list(dict.fromkeys(in_turns(list(kinds.values()))))[: plan.examples]
-        evidence[name] = replace(evidence[name], worst_rows=describe(rows, worst, plan))
-        if name == result.lead:
-            groups = [
-                Examples(label=label, mistake=mistake, rows=describe(rows, places, plan))
-                for (label, mistake), places in kinds.items()
-            ]
-            weak = (part for part in slicing.members(rows) if part[0] in [own.slice for own in slicing.weak])
-            for where, places in islice(weak, min(len(slicing.weak), MOST_SLICES)):
-                own = highest(places[is_wrong[places]], severity, plan)
-                groups.append(Examples(slice=where, rows=describe(rows, own, plan)))
-            evidence[name] = replace(evidence[name], examples=tuple(groups))
-    return replace(result, evidence=evidence)
+    names = [name for name in result.evidence if plan.examples and scored(models[name]).n]
+    shown = each(lambda name: _with_own_examples(result, name, scored(models[name]), plan, slicing), names)
+    return replace(result, evidence=result.evidence | dict(zip(names, shown, strict=True)))
+
+
+def _with_own_examples(result: Result, name: str, rows: Rows, plan: Plan, slicing: Slicing) -> Evidence:
+    is_wrong, severity = _is_wrong(rows, plan), plan.scoring.severity(rows).astype(float, copy=False)
+    kinds = _by_kind(result, name, rows, plan, severity)
+    wrong = np.flatnonzero(is_wrong)
+    worst = highest(wrong, severity, plan)
+    if kinds and np.ptp(severity[wrong]) == 0:  # None is worse than another, so show the most telling kinds.
+        worst = list(dict.fromkeys(in_turns(list(kinds.values()))))[: plan.examples]
+    evidence = replace(result.evidence[name], worst_rows=describe(rows, worst, plan))
+    if name != result.lead:
+        return evidence
+    groups = [
+        Examples(label=label, mistake=mistake, rows=describe(rows, places, plan))
+        for (label, mistake), places in kinds.items()
+    ]
+    weak = (part for part in slicing.members(rows) if part[0] in [own.slice for own in slicing.weak])
+    for where, places in islice(weak, min(len(slicing.weak), MOST_SLICES)):
+        own = highest(places[is_wrong[places]], severity, plan)
+        groups.append(Examples(slice=where, rows=describe(rows, own, plan)))
+    return replace(evidence, examples=tuple(groups))
 
 
 def describe(rows: Rows, places: Sequence[int], plan: Plan) -> tuple[WorstRow, ...]:

@@ -94,7 +94,10 @@ def _not_tied(rows: Predictions, counts: Sweep) -> Floats:
 def _measured(compute: Callable[[SweepOf, Predictions], Statistic], sweep_of: SweepOf, rows: Predictions) -> Statistic:
     """Take the value from the exact scores, and the influence from their bins where they have any."""
     exact, bins = compute(sweep_of, rows), binned(rows, rows.positive)
-    return exact if bins is None else replace(compute(lambda _: bins, rows), value=exact.value)
+    if bins is None:
+        return exact
+    # Two models may differ by less than a bin.
+    return replace(compute(lambda _: bins, rows), value=exact.value, finer=None if rows.case is None else exact)
 
 
 def _of_class(compute: Callable[[SweepOf, Predictions], Statistic], rows: Predictions) -> Statistic:

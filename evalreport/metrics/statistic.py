@@ -95,6 +95,8 @@ class Statistic:
     """Why these rows leave it without an influence, where others would not."""
     leverage_cells: Cells | None = None
     """The cells that `leverage` is given for, where fewer will do than for the influence."""
+    finer: "Statistic | None" = None
+    """The same statistic on finer cells, where it may be set against another row by row."""
 
     @property
     def is_known_by_row(self) -> bool:
@@ -103,8 +105,9 @@ class Statistic:
 
     def per_row(self, size: int) -> Floats:
         """Spread the influence over the `size` rows that were measured."""
-        assert self.influence is not None
-        return self.cells.per_row(self.influence(), size)
+        own = self.finer or self
+        assert own.influence is not None
+        return own.cells.per_row(own.influence(), size)
 
     def leverages(self) -> tuple[Cells, Floats] | None:
         """Give the leverage with its cells."""
@@ -155,7 +158,9 @@ def _chain(value: float, *terms: tuple[Statistic | float, float]) -> Statistic:
         scaled = [slope * term.influence() for term, slope in parts if term.influence]
         return sum(scaled[1:], start=scaled[0])
 
-    return replace(parts[0][0], value=value, influence=influence, follows=None)
+    finer = [(term.finer, slope) for term, slope in parts if term.finer]
+    combined = replace(parts[0][0], value=value, influence=influence, follows=None)
+    return replace(combined, finer=_chain(value, *finer) if finer else None)
 
 
 def mean(cells: Cells, values: Array) -> Statistic:

@@ -117,7 +117,7 @@ def forget_sorted_scores(rows: Rows) -> None:
 def sweep(rows: Predictions) -> Sweep:
     """Sweep scores of shape (n,), which are those of class 1."""
     assert rows.score is not None
-    return _sweep(rows.score, rows.truth == 1, rows.sample_weight, _will_locate(rows) and not _may_bin(rows))
+    return _sweep(rows.score, rows.truth == 1, rows.sample_weight, _will_locate(rows))
 
 
 @summary
@@ -135,26 +135,25 @@ def class_sweep(rows: Predictions) -> Sweep:
 @summary
 def _column_sweep(rows: Predictions, label: int) -> Sweep:
     assert rows.score is not None
-    # The interval of a mean over classes always returns to the rows.
-    return _sweep(rows.score[:, label], rows.truth == label, rows.sample_weight, not _may_bin(rows))
+    return _sweep(rows.score[:, label], rows.truth == label, rows.sample_weight, _will_locate(rows))
 
 
 def wants_bins(rows: Predictions) -> bool:
-    """Tell whether intervals are to come from bins of the scores, which are then sorted without their rows."""
+    """Tell whether intervals are to come from bins of the scores. An engine's rows stand for bins already."""
+    return len(rows) >= BINNED_FROM and rows.context.reduced is None and _returns_to_rows(rows)
+
+
+def _returns_to_rows(rows: Predictions) -> bool:
+    """Tell whether tallies are too little for an interval, as they are for a mean over classes."""
     assert rows.score is not None
-    return _may_bin(rows) and (_will_locate(rows) or rows.score.ndim == 2)
+    context = rows.context
+    return rows.score.ndim == 2 or not (context.weight is None and context.group is None and context.time is None)
 
 
 def _will_locate(rows: Predictions) -> bool:
-    """Tell whether an interval will return to the rows. Finding their cells now then spares a second sort."""
-    context = rows.context
-    is_compared = rows.case is not None and rows.index is None
-    return is_compared or not (context.weight is None and context.group is None and context.time is None)
-
-
-def _may_bin(rows: Predictions) -> bool:
-    """Two models may differ by less than a bin, and an engine's rows stand for bins already."""
-    return len(rows) >= BINNED_FROM and rows.case is None and rows.context.reduced is None
+    """Tell whether each row's cell will be wanted. Finding them now then spares a second sort."""
+    is_compared = rows.case is not None and (rows.index is None or _returns_to_rows(rows))
+    return is_compared or (_returns_to_rows(rows) and not wants_bins(rows))
 
 
 def _sweep(scores: Floats, is_positive: Array, sample_weight: Floats | None, with_cells: bool) -> Sweep:

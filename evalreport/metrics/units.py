@@ -45,6 +45,8 @@ def renumbered(codes: Codes) -> Units:
     is_present = np.zeros(size, bool)
     for chunk in chunks(len(codes)):
         is_present[codes[chunk].astype(np.intp, copy=False)] = True
+        if size <= MOST_STEPS and is_present.all():
+            break
     present = int(np.count_nonzero(is_present))
     if present == size:
         return Units(codes, size)

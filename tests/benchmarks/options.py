@@ -22,7 +22,7 @@ CASES["`--slice` and `--time`, with a decline"] = ["--y-score", "fading", "--sli
 
 def _written(folder, flags):
     """Write only the columns that the flags name, since a report would find groups and dates by itself."""
-    names = list(dict.fromkeys(["y_true", "y_score", *flags[1::2]]))
+    names = ["y_true", *([] if "--y-score" in flags else ["y_score"]), *flags[1::2]]
     path = folder / f"{'_'.join(names)}_{ROWS}.parquet"
     if not path.exists():
         columns = data.everything(np.random.default_rng(0), ROWS)

@@ -38,7 +38,8 @@ def with_and_without(monkeypatch, columns, **options):
 
 def assert_alike(binned, exact):
     for own, other in zip(binned.estimates, exact.estimates, strict=True):
-        assert own.value == other.value
+        is_corrected = own.method == "Bias-corrected"  # By an amount that follows from the variances.
+        assert own.value == (pytest.approx(other.value, abs=1e-8) if is_corrected else other.value)
         if other.low is not None:
             assert own.high - own.low == pytest.approx(other.high - other.low, rel=0.002), own
 
@@ -64,14 +65,19 @@ def test_three_classes(rng, monkeypatch):
     assert_alike(binned, exact)
 
 
-def test_the_credit_preset(rng, monkeypatch):
-    truth, group = rng.random(N) < 0.1, rng.integers(300, size=N)
-    columns = {"y_true": truth, "y_score": expit(rng.normal(size=N) + truth - 2), "group": group}
-    assert_alike(*with_and_without(monkeypatch, columns, preset="credit")[:2])
+def test_several_labels(rng, monkeypatch):
+    truth, group = rng.random((N, 3)) < 0.2, rng.integers(300, size=N)
+    columns = {"y_true": truth, "y_score": expit(rng.normal(size=(N, 3)) + truth - 1), "group": group}
+    binned, exact, served = with_and_without(monkeypatch, columns)
+    assert served
+    assert_alike(binned, exact)
 
 
-def test_models_that_differ_by_less_than_a_bin(rng, monkeypatch):
+@pytest.mark.parametrize("preset", [None, "credit"])
+def test_models_that_differ_by_less_than_a_bin(rng, monkeypatch, preset):
     truth, group = rng.random(N) < 0.3, rng.integers(300, size=N)
     margin = rng.normal(size=N) + truth
     scores = {"one": expit(margin), "other": expit(margin + rng.normal(0, 1e-4, N))}
-    assert_alike(*with_and_without(monkeypatch, {"y_true": truth, "y_score": scores, "group": group})[:2])
+    assert_alike(
+        *with_and_without(monkeypatch, {"y_true": truth, "y_score": scores, "group": group}, preset=preset)[:2]
+    )

@@ -135,7 +135,7 @@ def _ranked(rows: LabelSets) -> dict[str, _Ranked]:
             assert whole.influence is not None
             influence, own, leverages = whole.influence(), found[metric.name], whole.leverages()
             assert leverages is not None
-            own.influence[:] += whole.cells.per_row(influence, len(rows))
+            own.influence[:] += whole.per_row(len(rows))
             cells = Cells(whole.cells.weight, partial(_locate_again, rows, label))
             sides = Cells(leverages[0].weight, partial(_sides_again, rows, label))
             own.labels[label] = Statistic(whole.value, cells, influence.copy, leverages[1].copy, leverage_cells=sides)

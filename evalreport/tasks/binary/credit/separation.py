@@ -35,7 +35,8 @@ def _ks(rows: Predictions) -> Statistic:
     assert counts.cells.weight is not None
     fpr = counts.cells.weight[size:][flagged_negative].sum() / negatives
     influence = sign * np.concatenate([(flagged_level - recall) / positives, (fpr - flagged_negative) / negatives])
-    statistic = replace(ranked, value=max(float(gaps[best]), 0.0), cells=counts.cells, influence=lambda: influence)
+    value = max(float(gaps[best]), 0.0)
+    statistic = Statistic(value, counts.cells, lambda: influence, ranked.leverage, leverage_cells=ranked.leverage_cells)
     return replace(statistic, optimism=_optimism(statistic.value, _noise(rows, statistic)))
 
 
