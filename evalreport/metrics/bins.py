@@ -1,7 +1,7 @@
 """Fine bins of very many scores, from which the intervals of rankings are found.
 
 An interval with weights, groups or time needs each row's place in the ranking. Its bin takes a fraction of the time
-to find, and moves the interval's width by less than a thousandth.
+to find, and moves the interval's width by under 1%.
 """
 
 from dataclasses import replace
@@ -14,8 +14,8 @@ from evalreport.metrics.sweep import Sweep, class_sweep, sweep, wants_bins
 from evalreport.predictions import Predictions
 from evalreport.rows import Array, Floats, summary
 
-_REACH, _STEPS = 31, 256
-"""The odds run from 2⁻³¹ to 2³¹, with so many bins to each doubling."""
+_REACH, _STEPS = 63, 256
+"""The odds run from 2⁻⁶³ to 2⁶³, with so many bins to each doubling."""
 _BINS = 2 * _REACH * _STEPS + 1
 _MOST_TIED = 0.01
 

@@ -16,6 +16,7 @@ from evalreport.predictions import Predictions
 from evalreport.rows import Floats
 
 SweepOf = Callable[[Predictions], Sweep]
+_MOST_MOVED = 0.002
 
 
 def _statistic(value: float, counts: Sweep, influence: Callable[[], Floats], leverage: list[float]) -> Statistic:
@@ -94,10 +95,12 @@ def _not_tied(rows: Predictions, counts: Sweep) -> Floats:
 def _measured(compute: Callable[[SweepOf, Predictions], Statistic], sweep_of: SweepOf, rows: Predictions) -> Statistic:
     """Take the value from the exact scores, and the influence from their bins where they have any."""
     exact, bins = compute(sweep_of, rows), binned(rows, rows.positive)
-    if bins is None:
+    rough = exact if bins is None else compute(lambda _: bins, rows)
+    # Bins that move the value have lost what it turns on.
+    if rough is exact or not abs(rough.value - exact.value) < _MOST_MOVED * min(exact.value, 1 - exact.value) - 1e-12:
         return exact
     # Two models may differ by less than a bin.
-    return replace(compute(lambda _: bins, rows), value=exact.value, finer=None if rows.case is None else exact)
+    return replace(rough, value=exact.value, finer=None if rows.case is None else exact)
 
 
 def _of_class(compute: Callable[[SweepOf, Predictions], Statistic], rows: Predictions) -> Statistic:

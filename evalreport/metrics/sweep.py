@@ -6,16 +6,17 @@ from typing import Literal
 
 import numpy as np
 
-from evalreport.metrics.arrays import each_chunk, looked_up, make_room, put
+from evalreport.metrics.arrays import chunks, looked_up, make_room, put
 from evalreport.metrics.crosstab import at_stake
 from evalreport.metrics.sorting import in_order, starts_of_runs
 from evalreport.metrics.statistic import EVERY, Cells, Kinds
 from evalreport.metrics.units import Units
 from evalreport.predictions import Predictions
 from evalreport.rows import Array, Codes, Floats, Rows, code_type, summary
-from evalreport.threads import both, once, remembered
+from evalreport.threads import both, each, once, remembered
 
 BINNED_FROM = 200_000
+_SEARCHED_AT_ONCE = 1 << 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,7 +223,7 @@ def _bounds(scores: Floats, levels: Floats) -> tuple[Codes, Codes]:
         start, end = scores.searchsorted(levels[chunk][[0, -1]])
         reached[chunk] = start + scores[start:end].searchsorted(levels[chunk])
 
-    each_chunk(search, len(levels))
+    each(search, chunks(len(levels), _SEARCHED_AT_ONCE))
     passed = reached.copy()
     if len(scores):
         tied = np.flatnonzero(scores.take(reached, mode="clip") == levels)

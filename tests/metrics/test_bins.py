@@ -9,21 +9,30 @@ from evalreport import evaluate
 from evalreport.metrics import bins, sweep
 
 N = 200_000
-# By name: the share of positives, how far apart the classes are, the scale of the scores, and whether bins can serve.
+
+
+def crowded_at_the_top(margin):
+    """One bin holds too few rows to matter to ROC AUC, and much of average precision."""
+    score = np.where(margin > 3.3, 0.99 + 1e-8 * margin, expit(margin))
+    score[margin.argmax()] = 1
+    return score
+
+
+def between_two_outliers(margin):
+    return np.append([0, 1], 0.5 + 1e-4 * margin[2:])
+
+
+# By name: the share of positives, how far apart the classes are, the scale of the scores, and whether bins are made.
 SHAPES = {
     "usual": (0.2, 1.5, expit, True),
     "useless": (0.5, 0, expit, True),
     "rare": (0.0005, 2, lambda margin: expit(margin - 9), True),
     "nearly perfect": (0.3, 5.5, expit, True),
-    "overconfident": (0.4, 2, lambda margin: expit(4 * margin - 4), True),
+    "overconfident": (0.4, 2, lambda margin: expit(10 * margin - 10), True),
     "rounded": (0.2, 1.5, lambda margin: expit(margin).round(1), True),
     "close together": (0.2, 1.5, lambda margin: 0.3 + 1e-9 * margin, True),
-    "between two outliers": (
-        0.2,
-        1.5,
-        lambda margin: np.append(margin[2:] * 1e-4 + 0.5, [0, 1])[np.r_[-2:0, 0 : N - 2]],
-        False,
-    ),
+    "crowded at the top": (0.01, 2, crowded_at_the_top, True),
+    "between two outliers": (0.2, 1.5, between_two_outliers, False),
 }
 
 
