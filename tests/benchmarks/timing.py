@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-RUNS = 3
+RUNS = 5
 
 
 def run(command):
