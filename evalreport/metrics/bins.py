@@ -50,6 +50,7 @@ def _in_bins(exact: Sweep, scores: Floats, is_positive: Array, weight: Floats | 
         return cell
 
     cell = mapped(cell_of, scores, is_positive)
+    # Each bin is a level, with its positives as hits and its negatives as ties. The gaps between them are empty.
     weights = totals(cell, weight, 3 * _BINS + 1)
     hits, ties, gaps = np.split(weights, [_BINS, 2 * _BINS])
     tp, fp = np.cumsum(hits[::-1])[::-1], np.cumsum(ties[::-1])[::-1]

@@ -93,21 +93,23 @@ def _not_tied(rows: Predictions, counts: Sweep) -> Floats:
 
 
 def _measured(compute: Callable[[SweepOf, Predictions], Statistic], sweep_of: SweepOf, rows: Predictions) -> Statistic:
+    """Measure a ranking. Where an engine also tallied its scores, the value comes from those."""
+    statistic = _with_bins(compute, sweep_of, rows)
+    tallied = rows.rankings[rows.positive](rows) if rows.positive in rows.rankings else None
+    return statistic if tallied is None else replace(statistic, value=compute(sweep, tallied).value)
+
+
+def _with_bins(compute: Callable[[SweepOf, Predictions], Statistic], sweep_of: SweepOf, rows: Predictions) -> Statistic:
     """Take the value from the exact scores, and the influence from their bins where they have any."""
     exact, bins = compute(sweep_of, rows), binned(rows, rows.positive)
-    rough = exact if bins is None else compute(lambda _: bins, rows)
+    if bins is None:
+        return exact
+    rough = compute(lambda _: bins, rows)
     # Bins that move the value have lost what it turns on.
-    if rough is exact or not abs(rough.value - exact.value) < _MOST_MOVED * min(exact.value, 1 - exact.value) - 1e-12:
+    if abs(rough.value - exact.value) + 1e-12 > _MOST_MOVED * min(exact.value, 1 - exact.value):
         return exact
     # Two models may differ by less than a bin.
     return replace(rough, value=exact.value, finer=None if rows.case is None else exact)
-
-
-def _of_class(compute: Callable[[SweepOf, Predictions], Statistic], rows: Predictions) -> Statistic:
-    """Set one class against the rest. Where an engine also tallied its scores, the value comes from those."""
-    statistic = _measured(compute, class_sweep, rows)
-    finer = rows.rankings[rows.positive](rows) if rows.positive in rows.rankings else None
-    return statistic if finer is None else replace(statistic, value=compute(sweep, finer).value)
 
 
 def _macro(of_class: Metric, at_risk: float, rows: Predictions) -> Statistic:
@@ -144,8 +146,8 @@ AVERAGE_PRECISION = Metric(
     reads="score",
     symmetric=False,
 )
-CLASS_ROC_AUC = replace(ROC_AUC, compute=partial(_of_class, _roc_auc))
-CLASS_AVERAGE_PRECISION = replace(AVERAGE_PRECISION, compute=partial(_of_class, _average_precision))
+CLASS_ROC_AUC = replace(ROC_AUC, compute=partial(_measured, _roc_auc, class_sweep))
+CLASS_AVERAGE_PRECISION = replace(AVERAGE_PRECISION, compute=partial(_measured, _average_precision, class_sweep))
 MACRO_ROC_AUC = Metric(
     "roc_auc",
     "ROC AUC",

@@ -161,10 +161,11 @@ class Fields:
         return self.add(cells, sampled)
 
     def as_identifier(self, title: str) -> str:
-        """Add a field that holds ids, with null for a blank."""
+        """Add a field that holds ids, trimmed as in memory, with null for a blank."""
         name = self.as_stored(title)
         if self._is_text(title):
-            self.in_engine[name] = nw.when(~self.in_engine[name].is_in(["", " "])).then(self.in_engine[name])
+            trimmed = self.in_engine[name].str.strip_chars(" ")
+            self.in_engine[name] = nw.when(trimmed != "").then(trimmed)
         return name
 
     def _is_text(self, title: str) -> bool:
@@ -172,7 +173,8 @@ class Fields:
         return (pa.types.is_string(kind) or pa.types.is_dictionary(kind)) and not self._is_bytes(title)
 
     def _is_bytes(self, title: str) -> bool:
-        return "binary" in str(self.lazy.first_rows[self.lazy.stored(title)].type)
+        first_rows = nw.from_native(self.lazy.first_rows.slice(0, 0))
+        return "binary" in str(first_rows.select(self.lazy.column(title)).to_native()[0].type)
 
     def drawn(self, title: str) -> list[nw.Expr]:
         """Read a column of numbers, or each place of a column of lists, of which every cell keeps some."""

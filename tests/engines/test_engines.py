@@ -7,7 +7,7 @@ import pytest
 
 from evalreport.reading.sources.lazy import open_lazy
 
-PLAIN = ["2025-03-09", "2025-03-09 02:30", "2025-03-09T02:30:59", "1969-12-31 23:59:58", "2025-03-09 02:30:59.000"]
+PLAIN = ["2025-03-09", " 2025-03-09 02:30", "2025-03-09T02:30:59", "1969-12-31 23:59:58", "2025-03-09 02:30:59.000"]
 ZONED = [f"2025-03-09T02:30:59{zone}" for zone in ("Z", "+09:00", "-03:30", "+0545", "-08", ".000+01:00")]
 
 
@@ -16,7 +16,7 @@ ZONED = [f"2025-03-09T02:30:59{zone}" for zone in ("Z", "+09:00", "-03:30", "+05
 def test_iso_text_becomes_seconds(kept_by, engine, times):
     table = open_lazy("times", kept_by(engine, {"time": [*times, "soon", "2025-13-01", "2025-03-09 noon", None]}))
     found = table.collect(table.with_seconds(table.frame, "seconds", "c0", times is ZONED), "")
-    moments = map(datetime.fromisoformat, times)
+    moments = (datetime.fromisoformat(time.strip()) for time in times)
     expected = [moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in moments]
     assert found["seconds"].to_pylist() == [*expected, None, None, None, None]
 

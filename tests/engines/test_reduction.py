@@ -298,6 +298,46 @@ def test_each_fold_has_its_own_end_of_training(kept_by, rng, engine, overlap):
     assert [(leak.count, leak.total, leak.examples) for leak in leaks] == expected
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_space_around_a_group_hides_no_leak(kept_by, rng, engine):
+    columns = with_design(tables.clusters, rng, N, "split", "user_id")
+    users = zip(columns["user_id"], columns["split"], strict=True)
+    columns["user_id"] = [f" u{user} " if split == "test" else f"u{user}" for user, split in users]
+    reduced, exact = both(kept_by, engine, columns)
+    assert counts_of_leaks(reduced) == counts_of_leaks(exact) != {}
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "polars"])
+def test_a_text_field_beside_bytes_is_text(kept_by, rng, engine):
+    columns = with_design(tables.clusters, rng, N, "split", "region")
+    columns["meta"] = [{"region": region, "picture": b"x"} for region in columns.pop("region")]
+    assert_same(*both(kept_by, engine, columns, slices=["meta.region"]))
+
+
+@pytest.mark.parametrize("form", ["positive", "other class", "lower", "both classes", "prevalence"])
+def test_small_slices_of_coarse_cells_are_ranked_finely(kept_by, rng, monkeypatch, form):
+    monkeypatch.setattr(grid, "MOST_CELLS", 300)
+    truth, score, region = with_design(tables.binary, rng, N, "region").values()
+    scores, options = {
+        "positive": ({"y_score": score}, {}),
+        "other class": ({"proba_0": 1 - score}, {"pos_label": 1, "y_score": "proba_0"}),
+        "lower": ({"y_score": -5 * score}, {"score_is": "lower"}),
+        "both classes": ({"proba_0": 1 - score, "proba_1": score}, {"pos_label": 0}),
+        "prevalence": ({"y_score": score}, {"prevalence": 0.01}),
+    }[form]
+    reduced, exact = both(kept_by, "polars", {"y_true": truth, "region": region} | scores, slices=["region"], **options)
+    errors = [
+        error for own, _, error in tables.errors(reduced, exact) if own.metric in ("roc_auc", "average_precision")
+    ]
+    assert max(errors) < (0.03 if form == "prevalence" else 2e-5)
+
+
+def test_periods_of_few_positives_are_ranked_finely(kept_by, rng, monkeypatch):
+    monkeypatch.setattr(grid, "MOST_CELLS", 1000)
+    reduced, exact = both(kept_by, "polars", with_design(tables.binary, rng, N, "region", "date"), slices=["region"])
+    assert max(error for own, _, error in tables.errors(reduced, exact) if own.metric == "roc_auc") < 2e-5
+
+
 def test_no_room_to_sort_the_ids(kept_by, rng, monkeypatch, tmp_path):
     table = kept_by("duckdb", crossing_table(rng))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))

@@ -9,7 +9,7 @@
     balance   the share of a cell that each of its two rows stands for
     counted   the table that results
     audit     leaks
-    tallies   fine histograms, for medians and the rankings of many classes
+    tallies   fine histograms, for medians and rankings
 
 `entry` is the way in, and `steps` shows the order. Nothing here computes a metric.
 """

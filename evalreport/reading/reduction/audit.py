@@ -59,6 +59,7 @@ def _coded(fields: Fields, counted: Counted, context: Context, role: str) -> nw.
 
 def _by_hashes(lazy: LazyTable, frame: Frame, lines: Sequence[Line], what: Unit, bits: Mapping[str, int]) -> list[Leak]:
     """Count leaks by the units' hashes. The engine names them, and confirms any that shared hashes could explain."""
+    # A row's place holds its codes side by side, so that sorting brings each round together, and within it each side.
     after = {role: sum(list(bits.values())[place + 1 :]) for place, role in enumerate(bits)}
     places = nw.sum_horizontal(nw.col(role) * 2 ** after[role] for role in bits).cast(nw.Int16)
     batches = lazy.hashes(frame.select("unit", place=places), "unit", "place", f"sorting the {what}s")
@@ -110,6 +111,7 @@ def _names(units: ArrowArray) -> tuple[str, ...]:
 def _older_than_training(lazy: LazyTable, design: Design, frame: Frame, line: Line, split: Column) -> Leak:
     """Ask when each round's splits begin and end, and count rows only where they overlap."""
     train, held_out, clock = split.names.index("train"), int(split.codes.max()), nw.col("clock")
+    # One number for each repeat and fold.
     rounds = (nw.col(role).cast(nw.Int32) * MOST_FOLDS**power for power, role in enumerate(line.rounds))
     frame = frame.select(
         "split",

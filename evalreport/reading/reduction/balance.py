@@ -20,8 +20,9 @@ from evalreport.rows import Codes, Floats, rows_by_code
 
 STRETCH = 0.25
 """Totals are matched within each stretch of an amount's scale of this width, or within each wider bin."""
-_FREE = (1, 1, 0.4, 0.15, 0.05)
+_FREE = (1, 1, 0.4, 0.15, 0.05, 0.015)
 """The share of the cells that may move in each round. They make up for the rounding of the others to whole rows."""
+_SWEEPS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ def first_counts(fields: Fields, needs: Needs, design: Design, grid: Grid, cells
     mass = np.nan_to_num(to_numpy(cells["mass"], float, np.nan) if design.weight else count).clip(0)
     strata = _strata(fields, needs, cells)
     amounts = list(_totals(fields, needs, grid, cells, mass, strata))
-    turn, dither = np.random.default_rng(fields.draft.settings.seed).random((2, len(cells)))
+    dither = np.random.default_rng(fields.draft.settings.seed).random(len(cells))
     tilt: Floats = np.zeros(len(cells))
     is_free = count > (1 if design.weight or design.count else 2)
 
@@ -56,7 +57,7 @@ def first_counts(fields: Fields, needs: Needs, design: Design, grid: Grid, cells
         tilt[free] = (tilt[free] + _step(groups[free], mass[free], own.gap[:, free], lacking)).clip(-0.5, 0.5)
 
     of_variances, of_values = _domains(design, cells)
-    together = _together(amounts, strata)
+    together, turn = _together(amounts, strata), _turns(count, joint(of_values, len(cells)))
     for share in _FREE:
         settled = is_free & (turn >= share)
         tilt[settled] = in_whole_rows()[settled] / count[settled] - 0.5
@@ -65,10 +66,18 @@ def first_counts(fields: Fields, needs: Needs, design: Design, grid: Grid, cells
         for domain in [*of_variances, *of_values] if share == 1 else of_values:
             for own in amounts:
                 match(own, domain)
-        for domain in of_values * 2:
+        for domain in of_values * _SWEEPS:
             is_free &= np.abs(tilt) < 0.5
             match(together, domain)
     return in_whole_rows()
+
+
+def _turns(count: Floats, parts: Codes) -> Floats:
+    """Rank each part's cells from 0 to 1, the largest first. Those have the most room to move, so they settle last."""
+    turns = np.empty(len(count))
+    for members in rows_by_code(parts).values():
+        turns[members[np.argsort(-count[members], kind="stable")]] = np.arange(len(members)) / len(members)
+    return turns
 
 
 def _strata(fields: Fields, needs: Needs, cells: pa.Table) -> list[Codes]:

@@ -37,6 +37,10 @@ class Counted:
     """For each row, the root mean square of the weights that it stands for, over their mean."""
     parts: Mapping[str, ArrowArray]
     """What tells apart the rows that the report measures apart, as the engine has it. See `_parts`."""
+    steps: ArrowArray | None
+    """Each row's step of time, likewise."""
+    numbers: pa.Table
+    """The fields that were drawn."""
 
     def places(self, context: Context) -> Codes:
         """Find the rows of the table that were read into a context."""
@@ -94,9 +98,13 @@ def lay_out(
         title: pa.chunked_array([pa.nulls(len(source), examples[name].type), *examples[name].chunks])
         for title, name in shown.items()
     }
+    numbers = {name: drawn(name) for names in fields.numbers.values() for name in names}
     for title, names in fields.numbers.items():
-        numbers = from_numpy(np.column_stack(list(map(drawn, names))).ravel())
-        columns[title] = numbers if len(names) == 1 else pa.FixedSizeListArray.from_arrays(numbers, len(names))
+        if len(names) == 1:
+            columns[title] = from_numpy(numbers[names[0]])
+        else:
+            matrix = np.column_stack([numbers[name] for name in names])
+            columns[title] = pa.FixedSizeListArray.from_arrays(from_numpy(matrix.ravel()), len(names))
     columns |= {title: exact(name) for title, name in fields.labels.items()}
 
     counts = np.concatenate([shares[0][kept[0]], shares[1][kept[1]], np.zeros(len(examples))])
@@ -122,13 +130,15 @@ def lay_out(
     table = without_places(table_of(fields.lazy.name, columns))
     decisions = {**spec.decisions, ("time", ""): Decision(None)} if design.time and not grid.steps else spec.decisions
     draft = replace(fields.draft, table=table, spec=replace(spec, roles=roles, decisions=decisions), models=())
-    parts = _parts(fields, design, grid, exact, drawn)
+    parts = _parts(fields, design, grid, exact, numbers)
     item = shown.get(spec.roles.get("id", ""))
-    return Counted(draft, len(source), simplify(examples[item]) if item else None, unevenness, parts)
+    ids = simplify(examples[item]) if item else None
+    as_table = pa.table({name: from_numpy(own) for name, own in numbers.items()})
+    return Counted(draft, len(source), ids, unevenness, parts, exact("step") if grid.steps else None, as_table)
 
 
 def _parts(
-    fields: Fields, design: Design, grid: Grid, exact: Callable[[str], ArrowArray], drawn: Callable[[str], Floats]
+    fields: Fields, design: Design, grid: Grid, exact: Callable[[str], ArrowArray], numbers: Mapping[str, Floats]
 ) -> dict[str, ArrowArray]:
     """Give the slices, fold, repeat and split by field, and whatever else matters.
 
@@ -139,6 +149,6 @@ def _parts(
         parts["step"] = exact("step")
     models = fields.draft.spec.models
     for name in (fields.field_of(own.used[-1]) for own in models if len(models) > 1 and own.used[-1] in fields.numbers):
-        if (is_missing := np.isnan(drawn(name))).any():
+        if (is_missing := np.isnan(numbers[name])).any():
             parts[LACKS + name] = pa.chunked_array([from_numpy(is_missing)])
     return parts

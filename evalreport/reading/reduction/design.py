@@ -57,17 +57,21 @@ def find_design(fields: Fields, has_truth: Array) -> Design:
     is_number = time is not None and not is_stored and all_numbers(table, time)
     dates = [_ISO.fullmatch(cell) for cell in table.head(time) if any(map(str.isdigit, cell))] if time else []
     is_calendar = is_stored or (bool(dates) and all(dates))
+    # The labels so far are the task's own, and every split needs them.
     only_slices = set(spec.slices.values()) - {*fields.labels, *fields.numbers, *roles.values()}
     parts = {title: fields.label(title) for title in titles}
-    earlier = _earlier_splits(fields, has_truth) if "split" in roles else []
-    for title in only_slices if earlier else ():
-        fields.forget(title, roles["split"], earlier)
+    count = fields.as_number(roles["count"]) if "count" in roles else None
+    is_scored = has_truth if count is None else has_truth & (fields.sampled(nw.col(count)) > 0)
+    earlier = _earlier_splits(fields, is_scored) if "split" in roles else []
+    if earlier:
+        for title in only_slices:
+            fields.forget(title, roles["split"], earlier)
     return Design(
         parts=parts,
         is_earlier=fields.one_of(roles["split"], earlier) if earlier else None,
         split=fields.label(roles["split"]) if "split" in roles else None,
         weight=fields.as_number(roles["weight"]) if "weight" in roles else None,
-        count=fields.as_number(roles["count"]) if "count" in roles else None,
+        count=count,
         group=fields.as_identifier(roles["group"]) if "group" in roles else None,
         time=time and (fields.as_number(time) if is_number else fields.as_stored(time)),
         is_calendar=is_calendar,
@@ -84,10 +88,10 @@ def splits_in(fields: Fields, stored: ArrowArray) -> dict[Any, str]:
     return {cells[cell]: split for cell, split in split_of.items()}
 
 
-def _earlier_splits(fields: Fields, has_truth: Array) -> list[Any]:
+def _earlier_splits(fields: Fields, is_scored: Array) -> list[Any]:
     """List the cells that name a split before the sample's last."""
     stored = fields.in_sample[fields.labels[fields.draft.spec.roles["split"]]]
-    splits = splits_in(fields, stored.filter(pa.array(has_truth)))
+    splits = splits_in(fields, stored.filter(pa.array(is_scored)))
     return [cell for cell, split in splits.items() if split != next(reversed(splits.values()))]
 
 

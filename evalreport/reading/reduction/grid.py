@@ -55,14 +55,13 @@ def choose_grid(fields: Fields, needs: Needs, design: Design, cuts: Sequence[Ste
     room = min(MOST_CELLS, MOST_VALUES // (len(fields.labels) + len(needs.keys) + totals + 4 * drawn + 4))
     most_cells, size = OVERRUN * room, len(fields.draft.table)
     is_rare, rare_rows = _rare(fields, design, rate, room * FOR_RARE) if drawn else (None, 0)
-    room -= rare_rows // 2  # About half of them would be alone in their cells anyway.
+    room -= rare_rows
     codes = {title: encode(pa.chunked_array(fields.in_sample[name]))[0] for title, name in fields.labels.items()}
     parts = joint([codes[title] for title in design.parts], size)
     values = [own for title, own in codes.items() if title not in design.parts]
     labels = joint([*values, *(whole(fields.sampled(key)) for key in needs.keys)], size)
     binned = [(fields.sampled(own.position), own.coarseness) for own in needs.amounts if own.position is not None]
-    places = _expected(np.bincount(parts), 1, rate)
-    earlier = 0 if design.is_earlier is None else len(np.unique(parts[fields.sampled(design.is_earlier) == 1]))
+    places, earlier = _places(fields, design, parts, is_rare, rate)
 
     @cache
     def sizes(width: float) -> Codes:
@@ -89,6 +88,13 @@ def choose_grid(fields: Fields, needs: Needs, design: Design, cuts: Sequence[Ste
     if any(amount.position is None for amount in needs.amounts):
         grid = replace(grid, lots=min(max(int(room / cells(grid.width, steps, blocks)), 1), _MOST_LOTS))
     return grid
+
+
+def _places(fields: Fields, design: Design, parts: Codes, is_rare: nw.Expr | None, rate: float) -> tuple[float, int]:
+    """Estimate the combinations of slices, folds and splits that are binned, and count those of earlier splits."""
+    is_binned = np.ones(len(parts), bool) if is_rare is None else fields.sampled(is_rare) == 0
+    is_earlier = False if design.is_earlier is None else fields.sampled(design.is_earlier) == 1
+    return max(_expected(np.bincount(parts[is_binned]), 1, rate), 1), len(np.unique(parts[is_binned & is_earlier]))
 
 
 def _rare(fields: Fields, design: Design, rate: float, most_rows: float) -> tuple[nw.Expr | None, int]:

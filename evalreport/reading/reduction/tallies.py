@@ -1,14 +1,14 @@
 """Fine histograms of one number, for what two rows of a cell cannot place closely: a median, or a class's ranking."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import narwhals as nw
 import numpy as np
 import pyarrow as pa
 
-from evalreport.reading.needs import Fields
+from evalreport.reading.needs import Fields, evaluated
 from evalreport.reading.reduction.counted import LACKS, Counted
 from evalreport.reading.reduction.design import Design
 from evalreport.reading.reduction.grid import Grid, joint
@@ -53,6 +53,18 @@ class Tallier:
         """Mark the engine's rows whose label in a column is one that the marked counted rows have."""
         cells = [cell for cell, mark in self.counted.codes_of(self.context, title, marked).items() if mark]
         return self.fields.one_of(title, cells)
+
+    def by_time(self) -> "Tallier | None":
+        """Tell the steps of time apart, and not the slices, folds and repeats."""
+        if self.counted.steps is None:
+            return None
+        others = set(self.design.parts.values()) - {self.design.split}
+        parts = {name: cells for name, cells in self.counted.parts.items() if name not in others}
+        return replace(self, counted=replace(self.counted, parts=parts | {"step": self.counted.steps}))
+
+    def of_rows(self, number: nw.Expr) -> Floats:
+        """Work out a number of the drawn fields for each counted row."""
+        return evaluated(self.counted.numbers, number)[self.counted.places(self.context)]
 
     @cached_property
     def _parts(self) -> dict[str, ArrowArray]:

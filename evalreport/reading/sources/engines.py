@@ -169,8 +169,9 @@ class Polars:
     def with_seconds(self, table: Native, name: str, of: str, is_zoned: bool) -> Native:
         import polars as pl
 
-        is_text = table.collect_schema()[of] == pl.String
-        seconds = _iso_seconds(pl.col(of), is_zoned) if is_text else pl.col(of).dt.epoch("s")
+        seconds = pl.col(of).dt.epoch("s")
+        if table.collect_schema()[of] == pl.String:
+            table, seconds = table.with_columns(pl.col(of).str.strip_chars()), _iso_seconds(pl.col(of), is_zoned)
         return table.with_columns(seconds.cast(pl.Float64).alias(name))
 
     def grouped(self, table: Native, keys: Sequence[str], sums: Sequence[str], picks: Picks) -> Native:

@@ -22,6 +22,5 @@ def scale_for_bins(fields: Fields, share: nw.Expr) -> tuple[nw.Expr, str]:
     if (spread := spread_of(fields.finite(position))) >= 0.7:
         return position, LOG_ODDS
     centre = float(np.median(fields.finite(position)))
-    return fields.derive(
-        bounded((position - centre) * (1 / spread), -1e5, 1e5)
-    ), "in standard deviations of the log-odds"
+    standardised = fields.derive(bounded((position - centre) * (1 / spread), -1e5, 1e5))
+    return standardised, "in standard deviations of the log-odds"

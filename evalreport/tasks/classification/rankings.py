@@ -1,11 +1,12 @@
-"""Rankings of many classes, in a table that an engine reduced."""
+"""Rankings that need finer bins than the cells of an engine's table have."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import narwhals as nw
 import numpy as np
 
 from evalreport.errors import quote
+from evalreport.metrics.arrays import totals
 from evalreport.predictions import Predictions
 from evalreport.reading.reduction.tallies import Tallier
 from evalreport.rows import Context, Rows
@@ -13,27 +14,67 @@ from evalreport.tasks.classification.log_odds import scale_for_bins
 
 _FINEST, _USUAL_SPAN = 0.001, 10
 """The narrowest bin, and the stretch of the scale that most scores lie in."""
+COARSE, FEW_ROWS = 0.04, 50_000
+"""In cells of this width, the luck of the draws shows in the ranking of a class with fewer rows."""
+
+Ranking = Callable[[Rows], Predictions | None]
+Ranker = Callable[[Predictions, Tallier], dict[int, Ranking]]
 
 
 def with_rankings(
-    by_class: Mapping[int, Mapping[str, nw.Expr]], models: Mapping[str, Predictions], tallier: Tallier
+    rankers: Mapping[int, Ranker], models: Mapping[str, Predictions], tallier: Tallier
 ) -> dict[str, Predictions]:
+    """Give each model, by its place, the rankings that its ranker finds."""
+    return {
+        name: rows.replace(rankings=rankers[place](rows, tallier)) if place in rankers else rows
+        for place, (name, rows) in enumerate(models.items())
+    }
+
+
+def of_each_class(scores: Mapping[str, nw.Expr], rows: Predictions, tallier: Tallier) -> dict[int, Ranking]:
     """Tally every class's score. Cells bin only two of them, which is too coarse for average precision."""
-    finished = dict(models)
-    for place, (name, rows) in enumerate(models.items()):
-        scores = by_class.get(place, {})
-        scored = [code for code, label in enumerate(rows.classes) if label in scores]
-        rankings = {code: _ranking_of(scores[rows.classes[code]], rows, code, tallier) for code in scored}
-        finished[name] = rows.replace(rankings=rankings)
-    return finished
+    scored = {code: scores[label] for code, label in enumerate(rows.classes) if label in scores}
+    return {
+        code: _ranking_of(score, scale_for_bins(tallier.fields, score)[0], rows, code, tallier)
+        for code, score in scored.items()
+    }
 
 
-def _ranking_of(
-    score: nw.Expr, whole: Predictions, code: int, tallier: Tallier
-) -> Callable[[Rows], Predictions | None]:
+def of_small_parts(
+    scores: Sequence[nw.Expr], position: nw.Expr, rows: Predictions, tallier: Tallier
+) -> dict[int, Ranking]:
+    """Tally the score of two classes, where cells are coarse and some part or period has few rows of one."""
+    if rows.score is None or tallier.fields.draft.settings.prevalence:
+        return {}
+    count = np.asarray(rows.count)
+    rarer = np.minimum(*(totals(tallier.kinds, count * (rows.truth == code)) for code in (0, 1)))
+    is_drawn = totals(tallier.kinds, count > 1) > 0
+    talliers = [tallier] if (rarer[is_drawn] < FEW_ROWS).any() else []
+    if rarer.sum() < FEW_ROWS and (by_time := tallier.by_time()):
+        talliers = [tallier, by_time] if len(rarer) > 1 else [by_time]
+    talliers = [own for own in talliers if tallier.grid.width >= max(COARSE, 4 * _width(own))]
+    if not talliers or (score := _as_read(scores, rows, tallier)) is None:
+        return {}
+    rankings = [_ranking_of(score, position, rows, 1, own) for own in talliers]
+    return {1: lambda part: next(filter(None, (ranking(part) for ranking in rankings)), None)}
+
+
+def _as_read(scores: Sequence[nw.Expr], rows: Predictions, tallier: Tallier) -> nw.Expr | None:
+    """Find how reading turned the columns into a score of the positive class."""
+    assert rows.score is not None
+    ways = [*scores, scores[-1] - scores[0], scores[0] - scores[-1]]
+    ways += [turned for way in ways for turned in (way * -1, 1 - way, 100 - way)]
+    answered = slice(None) if rows.answered is None else rows.answered
+    return next((way for way in ways if np.array_equal(tallier.of_rows(way)[answered], rows.score[answered])), None)
+
+
+def _width(tallier: Tallier) -> float:
+    return max(_FINEST, 2 * _USUAL_SPAN / tallier.room)
+
+
+def _ranking_of(score: nw.Expr, position: nw.Expr, whole: Predictions, code: int, tallier: Tallier) -> Ranking:
     title, label = tallier.fields.draft.spec.truth, whole.classes[code]
-    position, _ = scale_for_bins(tallier.fields, score)
-    place = (position * (1 / max(_FINEST, 2 * _USUAL_SPAN / tallier.room))).floor()
+    place = (position * (1 / _width(tallier))).floor()
     known = nw.when(tallier.where(title, np.ones(len(whole), bool))).then(score)  # Other rows have no truth.
     tally = tallier.tally(known, place, f"ranking the class {quote(label)}", tallier.where(title, whole.truth == code))
 

@@ -1,6 +1,6 @@
 """What an engine must keep of a classifier's rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +16,7 @@ from evalreport.reading.needs import STRETCHED, Amount, Fields, Needs, bounded, 
 from evalreport.settings import as_number
 from evalreport.tasks.classification.answers import SCORE_RULES
 from evalreport.tasks.classification.log_odds import LOG_ODDS, TINY, log_odds, scale_for_bins
-from evalreport.tasks.classification.rankings import with_rankings
+from evalreport.tasks.classification.rankings import Ranker, of_each_class, of_small_parts, with_rankings
 
 MOST_SCORES, PLENTY = 10, 50_000
 _LAST_RANK = 5
@@ -34,19 +34,21 @@ def _of_labels(fields: Fields) -> Needs:
 
 def needs(fields: Fields) -> Needs:
     """Keep the labels, and bin the scores with an edge at each threshold."""
-    found, by_class = _of_labels(fields), {}
+    found = _of_labels(fields)
+    rankers: dict[int, Ranker] = {}
     for place, model in enumerate(fields.draft.spec.models):
         scores = [score for title in model.scores for score in fields.drawn(title)]
-        if scores:
-            own = _of_two_classes(fields, scores) if len(scores) <= 2 else _of_many_classes(fields, place, scores)
-            keys, amounts = found.keys + own.keys, found.amounts + own.amounts
-            found = replace(own, keys=keys, amounts=amounts, classes=found.classes, mistake=found.mistake)
-        if len(scores) > 2:
-            by_class[place] = dict(zip(_class_order(fields, place)[0], scores, strict=True))
-    return replace(found, finish=partial(with_rankings, by_class))
+        if not scores:
+            continue
+        own, rankers[place] = (
+            _of_two_classes(fields, scores) if len(scores) <= 2 else _of_many_classes(fields, place, scores)
+        )
+        keys, amounts = found.keys + own.keys, found.amounts + own.amounts
+        found = replace(own, keys=keys, amounts=amounts, classes=found.classes, mistake=found.mistake)
+    return replace(found, finish=partial(with_rankings, rankers))
 
 
-def _of_two_classes(fields: Fields, scores: Sequence[nw.Expr]) -> Needs:
+def _of_two_classes(fields: Fields, scores: Sequence[nw.Expr]) -> tuple[Needs, Ranker]:
     """Which class a score is about is settled later, so a threshold cuts it from either end."""
     top, given = _top(fields, scores), _thresholds(fields)
     cuts = [0.0, *given, *(-cut for cut in given)]
@@ -64,7 +66,8 @@ def _of_two_classes(fields: Fields, scores: Sequence[nw.Expr]) -> Needs:
         sampled = fields.finite(score)
         position, scale = stretched(fields, score, float(np.median(sampled)), spread_of(sampled)), STRETCHED
     amount = Amount(position=position, totals=(position, position * position), extremes=score)
-    return Needs(keys=tuple(keys), amounts=(amount,), scale=scale, ends_by_class=True)
+    own = Needs(keys=tuple(keys), amounts=(amount,), scale=scale, ends_by_class=True)
+    return own, partial(of_small_parts, scores, position)
 
 
 def _top(fields: Fields, scores: Sequence[nw.Expr]) -> float | None:
@@ -88,7 +91,7 @@ def _thresholds(fields: Fields) -> list[float]:
     return numbers
 
 
-def _of_many_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> Needs:
+def _of_many_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> tuple[Needs, Ranker]:
     """Keep the likeliest class and the true one's rank, and bin their scores. Rankings have tallies of their own."""
     label = fields.draft.spec.models[place].label
     way_out = "To score the labels alone, add a column of them, and give --y-pred its name and --y-score ''."
@@ -98,7 +101,9 @@ def _of_many_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> N
     if len(scores) > MOST_SCORES or abs(np.median(sums) - 1) > 0.05 or fields.draft.settings.score_is == "lower":
         problem = f"a model's scores must be the probabilities of at most {MOST_SCORES} classes"
         raise fields.lazy.refusal(problem, way_out)
-    own, best = fields.derive(_of_true_class(fields, place, scores)), fields.derive(nw.max_horizontal(scores))
+    order, classes = _class_order(fields, place)
+    by_class = dict(zip(order, scores, strict=True))
+    own, best = fields.derive(_of_true_class(fields, classes, by_class)), fields.derive(nw.max_horizontal(scores))
     winner = fields.derive(_first_at(best, scores))
 
     def count(marks: Sequence[nw.Expr]) -> nw.Expr:
@@ -124,7 +129,8 @@ def _of_many_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> N
         of_second = log_odds(fields, fields.derive(second / bounded(1 - best, TINY, 1.0)))
         amounts.append(Amount(position=of_second * fineness, coarseness=4))
         amounts += [Amount(totals=(score.abs().sqrt(), score, score * score)) for score in scores]
-    return Needs(keys=tuple(keys), amounts=tuple(amounts), scale=LOG_ODDS, way_out=way_out, plenty=PLENTY)
+    kept = Needs(keys=tuple(keys), amounts=tuple(amounts), scale=LOG_ODDS, way_out=way_out, plenty=PLENTY)
+    return kept, partial(of_each_class, by_class)
 
 
 def _first_at(value: nw.Expr, scores: Sequence[nw.Expr]) -> nw.Expr:
@@ -142,13 +148,13 @@ def _class_order(fields: Fields, place: int) -> tuple[list[str], Classes]:
     return [classes.names[classes.codes[name]] for name in draft.spec.class_order[draft.models[place].name]], classes
 
 
-def _of_true_class(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> nw.Expr:
+def _of_true_class(fields: Fields, classes: Classes, scores: Mapping[str, nw.Expr]) -> nw.Expr:
     """Pick each row's score for its true class, going by the sample's spellings."""
-    (order, classes), title = _class_order(fields, place), fields.draft.spec.truth
+    title = fields.draft.spec.truth
     labels, truth = labels_in(fields.draft.table, title, classes.exact), fields.label(title)
     own: nw.Expr = nw.lit(None, nw.Float64)
     for code, row in zip(*np.unique(labels.codes, return_index=True), strict=True):
-        if (found := classes.codes.get(labels.names[code])) is not None and classes.names[found] in order:
+        if (found := classes.codes.get(labels.names[code])) is not None and classes.names[found] in scores:
             stored = fields.in_sample[truth][int(row)].as_py()
-            own = nw.when(nw.col(truth) == stored).then(scores[order.index(classes.names[found])]).otherwise(own)
+            own = nw.when(nw.col(truth) == stored).then(scores[classes.names[found]]).otherwise(own)
     return own

@@ -31,7 +31,7 @@ def needs(fields: Fields) -> Needs:
             centre, spread = float(np.median(sampled)), spread_of(sampled)
             scaled = (value - centre) * (1 / spread)
             keys.append(side_of(value, [0.0]))
-            position, coarseness = stretched(fields, value, centre, spread), 64 if place else 1
+            position, coarseness = stretched(fields, value, centre, spread), 8 if place else 1
             amounts.append(
                 Amount(position=position, coarseness=coarseness, totals=(scaled, scaled * scaled), extremes=value)
             )
