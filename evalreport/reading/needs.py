@@ -1,6 +1,6 @@
 """What a task needs kept when an engine reduces its rows. Rows that agree in all of it form a cell."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -125,11 +125,14 @@ class Fields:
     def one_of(self, title: str, cells: Sequence[Any], column: nw.Expr | None = None) -> nw.Expr:
         """Mark the rows whose label is one of some cells, among which may be None. The mark is never null."""
         column = nw.col(self.labels[title]) if column is None else column
-        known = [cell for cell in cells if cell is not None]
-        if self._is_bytes(title):  # It was decoded when it was fetched.
-            known = [cell.encode() if isinstance(cell, str) else cell for cell in known]
+        known = self.as_kept(title, [cell for cell in cells if cell is not None])
         is_known = column.is_in(known) & ~column.is_null() if known else nw.lit(False)
         return column.is_null() | is_known if len(known) < len(cells) else is_known
+
+    def as_kept(self, title: str, cells: Iterable[Any]) -> list[Any]:
+        """Give some of a label's cells as the engine keeps them. Bytes were decoded when they were fetched."""
+        is_bytes = self._is_bytes(title)
+        return [cell.encode() if is_bytes and isinstance(cell, str) else cell for cell in cells]
 
     def for_show(self, title: str) -> str:
         """Add a field of any type, which only example rows are asked for."""
@@ -234,7 +237,8 @@ class Fields:
 
 def evaluated(rows: pa.Table, number: nw.Expr) -> Floats:
     """Work out an engine's expression on rows in memory, with NaN for null."""
-    return to_numpy(nw.from_native(rows).select(number.cast(nw.Float64).alias("value")).to_native()[0], float, np.nan)
+    found = nw.from_native(rows).with_columns(value=number.cast(nw.Float64)).to_native()  # A constant fills every row.
+    return to_numpy(found["value"], float, np.nan)
 
 
 def bounded(number: nw.Expr, low: float, high: float) -> nw.Expr:

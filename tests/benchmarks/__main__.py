@@ -1,6 +1,6 @@
 """Whole-process time and peak memory, as ratios within one run: `python -m tests.benchmarks FOLDER [PART]...`.
 
-FOLDER holds the generated data (about 35 GB). Unix only.
+FOLDER holds the generated data (about 40 GB). Unix only.
 The parts are baseline, options, shapes, json_lines, pdf, huge, lazy and accuracy.
 """
 

@@ -79,10 +79,15 @@ def accuracy(folder, rows=6_000_000):
     from pyarrow import parquet
 
     from evalreport import evaluate
+    from tests.benchmarks import data
     from tests.engines import tables
 
     def rare(rng, n, effect):
         return tables.binary(rng, n, -8, effect)
+
+    def unrelated_models(rng, n, effect):
+        truth, score = data.binary(rng, n).values()
+        return {"y_true": truth, "y_score_a": score, "y_score_b": data._score(rng, truth, 1.4)}
 
     def ten_classes(rng, n, effect):
         return tables.classes(rng, n, effect, 10)
@@ -96,9 +101,10 @@ def accuracy(folder, rows=6_000_000):
     for shape, *parts in (
         (tables.binary,),
         (rare, "date", "user_id"),
+        (rare, "region", "date", "user_id", "50 slices"),
         (tables.two_models, "region"),
         (tables.two_models, *everything),
-        (tables.two_models, *everything, "uneven"),
+        (unrelated_models, *everything, "uneven"),
         (tables.classes, "sample_weight", "date", "user_id"),
         (ten_classes,),
         (ten_classes, "region"),
@@ -110,7 +116,8 @@ def accuracy(folder, rows=6_000_000):
         path, options = folder / "accuracy.parquet", {"slices": ["region"] if "region" in parts else []}
         options |= {"value": ["score", "correct", "latency"]} if shape is tables.items else {}
         rng = np.random.default_rng(0)
-        columns = tables.with_design(shape, rng, rows, *(part for part in parts if part != "uneven"), regions=12)
+        design = [part for part in parts if part in everything]
+        columns = tables.with_design(shape, rng, rows, *design, regions=50 if "50 slices" in parts else 12)
         if "uneven" in parts:
             columns["region"] = np.char.add("region ", rng.geometric(0.4, rows).clip(1, 19).astype("U2"))
         parquet.write_table(pa.table(columns), path)

@@ -314,6 +314,13 @@ def test_a_text_field_beside_bytes_is_text(kept_by, rng, engine):
     assert_same(*both(kept_by, engine, columns, slices=["meta.region"]))
 
 
+@pytest.mark.parametrize("engine", ["duckdb", "polars"])
+def test_splits_that_are_stored_as_bytes(kept_by, rng, engine):
+    columns = with_design(tables.clusters, rng, N, "split", "user_id")
+    reduced, exact = both(kept_by, engine, columns | {"split": [name.encode() for name in columns["split"]]})
+    assert counts_of_leaks(reduced) == counts_of_leaks(exact) != {}
+
+
 @pytest.mark.parametrize("form", ["positive", "other class", "lower", "both classes", "prevalence"])
 def test_small_slices_of_coarse_cells_are_ranked_finely(kept_by, rng, monkeypatch, form):
     monkeypatch.setattr(grid, "MOST_CELLS", 300)

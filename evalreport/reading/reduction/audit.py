@@ -54,7 +54,8 @@ def _coded(fields: Fields, counted: Counted, context: Context, role: str) -> nw.
     title = roles.get(role) or roles["fold"]
     codes = counted.codes_of(context, title, getattr(context, role).codes)
     column, blank = nw.col(fields.labels[title]), nw.lit(codes.pop(None, None), nw.Int32)
-    return nw.when(column.is_null()).then(blank).otherwise(column.replace_strict(codes, default=None))
+    coded = column.replace_strict(fields.as_kept(title, codes), list(codes.values()), default=None)
+    return nw.when(column.is_null()).then(blank).otherwise(coded)
 
 
 def _by_hashes(lazy: LazyTable, frame: Frame, lines: Sequence[Line], what: Unit, bits: Mapping[str, int]) -> list[Leak]:
