@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from evalreport.errors import quote
 from evalreport.reading.columns.draft import Draft
 from evalreport.reading.sources.arrow import (
+    BLANKS,
     ArrowArray,
     as_text,
     first,
@@ -164,11 +165,13 @@ class Fields:
         return self.add(cells, sampled)
 
     def as_identifier(self, title: str) -> str:
-        """Add a field that holds ids, trimmed as in memory, with null for a blank."""
+        """Add a field that holds ids, with null for a blank. Trimming is slow, so the sample must show a need."""
         name = self.as_stored(title)
         if self._is_text(title):
-            trimmed = self.in_engine[name].str.strip_chars(" ")
-            self.in_engine[name] = nw.when(trimmed != "").then(trimmed)
+            cells, sampled = self.in_engine[name], self.in_sample[name]
+            if pc.any(pc.not_equal(as_text(sampled), sampled)).as_py():
+                cells = cells.str.strip_chars(BLANKS)
+            self.in_engine[name] = nw.when(~cells.is_in(["", " "])).then(cells)
         return name
 
     def _is_text(self, title: str) -> bool:

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+import narwhals as nw
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -19,6 +21,13 @@ def test_iso_text_becomes_seconds(kept_by, engine, times):
     moments = (datetime.fromisoformat(time.strip()) for time in times)
     expected = [moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in moments]
     assert found["seconds"].to_pylist() == [*expected, None, None, None, None]
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "polars", "spark"])
+def test_no_more_rows_than_were_asked_for(kept_by, engine):
+    table = open_lazy("rows", kept_by(engine, {"row": np.arange(2_500_000)}))  # In three row groups.
+    frames = (table.frame, table.frame.filter(nw.col("c0") % 1000 == 0), table.frame.filter(nw.col("c0") < 0))
+    assert [len(table.collect(frame, "", 3000)) for frame in frames] == [3000, 2500, 0]
 
 
 def test_polars_gives_text_back_as_it_was(kept_by):

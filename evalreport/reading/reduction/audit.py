@@ -23,6 +23,7 @@ from evalreport.rows import Column, Context
 
 Unit = Literal["id", "group"]
 _UNITS: tuple[Unit, ...] = ("id", "group")
+_FEW_CELLS = 12
 
 
 def audit(fields: Fields, design: Design, counted: Counted, context: Context) -> Iterator[Leak]:
@@ -54,7 +55,12 @@ def _coded(fields: Fields, counted: Counted, context: Context, role: str) -> nw.
     title = roles.get(role) or roles["fold"]
     codes = counted.codes_of(context, title, getattr(context, role).codes)
     column, blank = nw.col(fields.labels[title]), nw.lit(codes.pop(None, None), nw.Int32)
-    coded = column.replace_strict(fields.as_kept(title, codes), list(codes.values()), default=None)
+    kept = dict(zip(fields.as_kept(title, codes), codes.values(), strict=True))
+    coded = column.replace_strict(kept, default=None)
+    if len(kept) <= _FEW_CELLS:  # DuckDB tests these in turn faster than it looks them up.
+        coded = nw.lit(None, nw.Int32)
+        for cell, code in kept.items():
+            coded = nw.when(column == cell).then(nw.lit(code, nw.Int32)).otherwise(coded)
     return nw.when(column.is_null()).then(blank).otherwise(coded)
 
 

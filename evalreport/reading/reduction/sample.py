@@ -60,7 +60,7 @@ def draw_sample(lazy: LazyTable, settings: Settings, find: Find) -> Sample:
         frame = lazy.with_hash(frame, "hash", lazy.stored(by)).filter(is_blank | (nw.col("hash") < rate))
         is_drawn = is_drawn | ~is_blank
     frame = lazy.with_chance(frame, "chance", settings.seed)
-    rows = lazy.collect(frame.filter(is_drawn).select(stored).head(5 * SAMPLED_ROWS), "drawing a sample")
+    rows = lazy.collect(frame.filter(is_drawn).select(stored), "drawing a sample", 5 * SAMPLED_ROWS)
     # Rows that belong together often lie side by side, so the first rows show what a sample is too thin to.
     spec = first.drafts[0].spec if first else ColumnSpec()
     rules = tuple(_as_found(role, spec) for role in ("group", "model", "repeat") if role in spec.roles)

@@ -12,6 +12,8 @@ from evalreport.rows import Array, Codes, code_type
 ArrowArray: TypeAlias = Any
 """Chunked or not. Arrow ships no types."""
 
+BLANKS = " \t\r\n\xa0\u2009\u200b\u202f\u3000\ufeff"
+"""What is trimmed from either end of a cell."""
 _BLOCK = 1 << 20
 
 
@@ -67,7 +69,7 @@ def as_text(cells: ArrowArray) -> ArrowArray:
         return pc.utf8_capitalize(text)
     if pa.types.is_floating(cells.type):
         return pc.replace_substring_regex(text, "^-?nan$", "")
-    return pc.utf8_trim(text, " \t\r\n\xa0\u2009\u200b\u202f\u3000\ufeff")
+    return pc.utf8_trim(text, BLANKS)
 
 
 def matches(text: ArrowArray, pattern: str) -> Array:

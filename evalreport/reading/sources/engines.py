@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
+import pyarrow as pa
+
 from evalreport.errors import InputError
 
 Native: TypeAlias = Any
@@ -44,8 +46,8 @@ class Engine(Protocol):
     def grouped(self, table: Native, keys: Sequence[str], sums: Sequence[str], picks: Picks) -> Native:
         """Group by some columns, sum others under their own names, and pick from the rest."""
 
-    def collect(self, table: Native) -> Any:
-        """Run the query, and give an Arrow table."""
+    def collect(self, table: Native, most: int | None = None) -> Any:
+        """Run the query, and give an Arrow table of up to so many rows."""
 
 
 @runtime_checkable
@@ -86,8 +88,17 @@ class DuckDB:
         picked = [f"arg_max_null({of}, {by}) AS {name}" for name, (of, by) in picks.items()]
         return table.aggregate(", ".join([*keys, *totals, *picked]), ", ".join(keys))
 
-    def collect(self, table: Native) -> Any:
-        return table.to_arrow_table()
+    def collect(self, table: Native, most: int | None = None) -> Any:
+        if most is None:
+            return table.to_arrow_table()
+        batches, size = [], 0
+        with table.to_arrow_reader(_BATCH) as reader:  # A LIMIT would keep the scan to one thread.
+            for batch in reader:
+                batches.append(batch)
+                size += len(batch)
+                if size >= most:
+                    break
+            return pa.Table.from_batches(batches, reader.schema).slice(0, most).combine_chunks()
 
     def hashes(self, table: Native, of: str, beside: str) -> Iterator[Any]:
         yield from table.project(f"hash({of}) AS {of}, {beside}").to_arrow_reader(_BATCH)
@@ -134,8 +145,8 @@ class Spark:
         picked = [functions.max_by(of, by).alias(name) for name, (of, by) in picks.items()]
         return _new_stage(table).groupBy(*keys).agg(*totals, *picked)
 
-    def collect(self, table: Native) -> Any:
-        return table.toArrow()
+    def collect(self, table: Native, most: int | None = None) -> Any:
+        return (table if most is None else table.limit(most)).toArrow()
 
 
 def _new_stage(table: Native) -> Native:
@@ -180,9 +191,10 @@ class Polars:
         picked = {name: pl.col(of).max_by(by) for name, (of, by) in picks.items()}
         return table.group_by(keys).agg(pl.col(sums).sum(), **picked)
 
-    def collect(self, table: Native) -> Any:
+    def collect(self, table: Native, most: int | None = None) -> Any:
         import polars as pl
 
+        table = table if most is None else table.head(most)
         table = table.select(_copied(pl.col(name), kind) for name, kind in table.collect_schema().items())
         with _polars_limits():
             # Thousands of small chunks would each pin a page of the memory that the query used.

@@ -33,11 +33,11 @@ class LazyTable:
     header: tuple[str, ...]
     progress: Callable[[str], None]
 
-    def collect(self, frame: Frame, step: str) -> pa.Table:
-        """Run a query, and say what it is for."""
+    def collect(self, frame: Frame, step: str, most: int | None = None) -> pa.Table:
+        """Run a query for up to so many rows, and say what it is for."""
         self.progress(f"{self.engine.name}: {step}")
         with engine_errors(self.engine.name, self.name):
-            return self.engine.collect(frame.to_native())
+            return self.engine.collect(frame.to_native(), most)
 
     @property
     def is_local(self) -> bool:
