@@ -72,8 +72,8 @@ def _by_hashes(lazy: LazyTable, frame: Frame, lines: Sequence[Line], what: Unit,
     batches = lazy.hashes(frame.select("unit", place=places), "unit", "place", f"sorting the {what}s")
     cuts = [(after[line.sides], after[line.sides] + bits[line.sides]) for line in lines]
     total, found = crossings(batches, lazy.size, sum(bits.values()), cuts)
-
-    shared = total**2 / 2 ** (65 - sum(bits.values()))  # The pairs of units that are expected to share a hash.
+    pairs, hashes = total**2 / 2, 2 ** (64 - sum(bits.values()))
+    by_chance = pairs / hashes
 
     def confirmed(line: Line, crossing: Crossing) -> Leak:
         leak = Leak(what=what, across=line.across, count=crossing.count, total=total, examples=())
@@ -82,7 +82,7 @@ def _by_hashes(lazy: LazyTable, frame: Frame, lines: Sequence[Line], what: Unit,
         suspects = lazy.with_hash(frame, "hash", "unit").filter(nw.col("hash").is_in(crossing.suspects.tolist()))
         if crossing.count == len(crossing.suspects):
             return replace(_straddling(lazy, suspects, line, what), total=total)
-        if crossing.count < 10 * shared:
+        if crossing.count < 10 * by_chance:
             return _straddling(lazy, frame, line, what)
         named = lazy.collect(suspects.select("unit").head(EXAMPLES), f"naming {what}s across {line.across}")
         return replace(leak, examples=_names(named["unit"]))

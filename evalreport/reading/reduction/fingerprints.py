@@ -1,6 +1,6 @@
 """Find the ids that cross a line by sorting their hashes on disk.
 
-An engine within this process would need five times as long to group by them, and can run out of memory.
+An engine within this process would need several times as long to group by them, and can run out of memory.
 """
 
 import math
@@ -18,7 +18,7 @@ from evalreport.rows import Array
 
 PLACE_BITS = 11
 """So many of a hash's last bits may give way to the row's place. The other 53 fit a float."""
-AT_ONCE = 1_000_000
+AT_ONCE, _MANY_FILES = 1_000_000, 256
 MOST_SUSPECTS = 16
 """DuckDB compares every row with each."""
 
@@ -44,14 +44,15 @@ def crossings(
         keys = np.fromfile(path, np.uint64)
         keys.sort()
         repeats = np.flatnonzero((keys[1:] ^ keys[:-1]) >> place_bits == 0)
-        return len(keys) - len(repeats), [
-            _crossing(keys[repeats], keys[repeats + 1], place_bits, *own) for own in lines
-        ]
+        pairs = keys[repeats], keys[repeats + 1]
+        return len(keys) - len(repeats), [_crossing(*pairs, place_bits, *line) for line in lines]
 
+    # Short files sort fastest, but every batch adds to each of them.
+    files = math.ceil(max(min(size / AT_ONCE, _MANY_FILES), size / (8 * AT_ONCE)))
     keyed = (hashes >> place_bits << place_bits | places for hashes, places in batches)
     try:
         with tempfile.TemporaryDirectory(prefix="evalreport-") as folder, threads.for_rows(size):
-            found = threads.each(examine, _dealt_to_files(keyed, math.ceil(size / AT_ONCE), Path(folder)))
+            found = threads.each(examine, _dealt_to_files(keyed, files, Path(folder)))
     except OSError as error:
         raise InputError(
             f"Looking for leaks takes up to {8 * size / 1e9:.1f} GB of temporary files: {error.strerror}. "

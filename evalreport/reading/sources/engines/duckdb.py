@@ -1,0 +1,54 @@
+"""What DuckDB does in its own way."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from evalreport.reading.sources.engines.protocol import BATCH, Native, Picks
+
+
+class DuckDB:
+    """A relation. It stays on its own connection, whose settings are left alone."""
+
+    name = "DuckDB"
+
+    def renamed(self, table: Native, names: Sequence[str]) -> Native:
+        casts = ["::VARCHAR" if str(kind) == "INTERVAL" else "" for kind in table.types]
+        return table.project(", ".join(f"#{place + 1}{casts[place]} AS {name}" for place, name in enumerate(names)))
+
+    def without_nan(self, table: Native, names: Sequence[str]) -> Native:
+        # Parquet's statistics leave out NaN, and DuckDB would conclude that there is none. Adding infinity hides them.
+        cleaned = ", ".join(f"CASE WHEN NOT isnan(abs({own}) + 'inf'::DOUBLE) THEN {own} END AS {own}" for own in names)
+        return table.project(f"* REPLACE ({cleaned})")
+
+    def with_chance(self, table: Native, name: str, seed: int) -> Native:
+        return table.project(f"*, random() AS {name}")  # Its threads draw in no fixed order, so a seed would not help.
+
+    def with_hash(self, table: Native, name: str, of: str) -> Native:
+        return table.project(f"*, (hash({of}) >> 11)::BIGINT / {2.0**53}::DOUBLE AS {name}")
+
+    def with_seconds(self, table: Native, name: str, of: str, is_zoned: bool) -> Native:
+        if str(table.types[table.columns.index(of)]) == "VARCHAR":
+            of = f"TRY_CAST({of} AS {'TIMESTAMPTZ' if is_zoned else 'TIMESTAMP'})"
+        return table.project(f"*, epoch({of}) AS {name}")
+
+    def grouped(self, table: Native, keys: Sequence[str], sums: Sequence[str], picks: Picks) -> Native:
+        totals = [f"sum({name}) AS {name}" for name in sums]
+        picked = [f"arg_max_null({of}, {by}) AS {name}" for name, (of, by) in picks.items()]
+        return table.aggregate(", ".join([*keys, *totals, *picked]), ", ".join(keys))
+
+    def collect(self, table: Native, most: int | None = None) -> Any:
+        if most is None:
+            return table.to_arrow_table()
+        batches, size = [], 0
+        with table.to_arrow_reader(BATCH) as reader:  # A LIMIT would keep the scan to one thread.
+            for batch in reader:
+                batches.append(batch)
+                size += len(batch)
+                if size >= most:
+                    break
+            return pa.Table.from_batches(batches, reader.schema).slice(0, most).combine_chunks()
+
+    def hashes(self, table: Native, of: str, beside: str) -> Iterator[Any]:
+        yield from table.project(f"hash({of}) AS {of}, {beside}").to_arrow_reader(BATCH)
