@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-RUNS = 5
+RUNS = 3
 
 
 def run(command):

@@ -1,6 +1,5 @@
 """Leaks are found in the whole of a large table."""
 
-
 import numpy as np
 import pytest
 
