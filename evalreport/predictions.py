@@ -50,7 +50,7 @@ class Predictions(Rows):
     median_of: MedianOf | None = None
     """Where an engine reduced the rows, what finds the median error behind a part of them."""
     dummy_median_of: MedianOf | None = None
-    rankings: Mapping[int, Callable[[Rows], "Predictions | None"]] = field(default_factory=dict)
+    rankings: Mapping[int, Callable[["Predictions"], "Predictions | None"]] = field(default_factory=dict)
     """Likewise, by class: what gives the finely binned scores behind a part, as that class against the rest."""
 
     @property

@@ -228,7 +228,7 @@ def test_small_slices_of_coarse_cells_are_ranked_finely(kept_by, rng, monkeypatc
     errors = [
         error for own, _, error in tables.errors(reduced, exact) if own.metric in ("roc_auc", "average_precision")
     ]
-    assert max(errors) < (0.03 if form == "prevalence" else 2e-5)
+    assert max(errors) < 2e-5
 
 
 def test_periods_of_few_positives_are_ranked_finely(kept_by, rng, monkeypatch):

@@ -35,7 +35,7 @@ class Tally:
     def behind(self, rows: Rows) -> Array | None:
         """Mark the bins behind some counted rows. None where they hold only a part of some kind."""
         chosen = np.isin(self.kinds, rows.select(self.kind_of_row))
-        is_whole = np.isclose(self.weights[chosen].sum(), np.sum(np.asarray(rows.sample_weight)), rtol=1e-9, atol=0)
+        is_whole = np.isclose(self.counts[chosen].sum(), np.sum(np.asarray(rows.count)), rtol=1e-9, atol=0)
         return chosen if is_whole else None
 
 

@@ -9,7 +9,7 @@ from evalreport.errors import quote
 from evalreport.metrics.arrays import totals
 from evalreport.predictions import Predictions
 from evalreport.reading.reduction.tallies import Tallier
-from evalreport.rows import Context, Rows
+from evalreport.rows import Context
 from evalreport.tasks.classification.log_odds import scale_for_bins
 
 _FINEST, _USUAL_SPAN = 0.001, 10
@@ -17,7 +17,7 @@ _FINEST, _USUAL_SPAN = 0.001, 10
 COARSE, FEW_ROWS = 0.04, 50_000
 """In cells of this width, the luck of the draws shows in the ranking of a class with fewer rows."""
 
-Ranking = Callable[[Rows], Predictions | None]
+Ranking = Callable[[Predictions], Predictions | None]
 Ranker = Callable[[Predictions, Tallier], dict[int, Ranking]]
 
 
@@ -44,7 +44,7 @@ def of_small_parts(
     scores: Sequence[nw.Expr], position: nw.Expr, rows: Predictions, tallier: Tallier
 ) -> dict[int, Ranking]:
     """Tally the score of two classes, where cells are coarse and some part or period has few rows of one."""
-    if rows.score is None or tallier.fields.draft.settings.prevalence:
+    if rows.score is None:
         return {}
     count = np.asarray(rows.count)
     rarer = np.minimum(*(totals(tallier.kinds, count * (rows.truth == code)) for code in (0, 1)))
@@ -78,11 +78,15 @@ def _ranking_of(score: nw.Expr, position: nw.Expr, whole: Predictions, code: int
     known = nw.when(tallier.where(title, np.ones(len(whole), bool))).then(score)  # Other rows have no truth.
     tally = tallier.tally(known, place, f"ranking the class {quote(label)}", tallier.where(title, whole.truth == code))
 
-    def against_the_rest(rows: Rows) -> Predictions | None:
+    def against_the_rest(rows: Predictions) -> Predictions | None:
         if (bins := tally.behind(rows)) is None:
             return None
         truths, counts = tally.marks[bins].view(np.int8), tally.counts[bins]
-        context = Context(count=counts, weight=tally.weights[bins] / counts, reduced=whole.context.reduced)
+        # --prevalence weighs the classes anew after the tally.
+        now = totals((rows.truth == code).view(np.int8), rows.sample_weight, 2)
+        then = totals(truths, tally.weights[bins], 2)
+        weights = tally.weights[bins] * (now[truths] / then[truths])
+        context = Context(count=counts, weight=weights / counts, reduced=whole.context.reduced)
         return Predictions(truth=truths, score=tally.values[bins], classes=("rest", label), context=context)
 
     return against_the_rest
