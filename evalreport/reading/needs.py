@@ -165,13 +165,15 @@ class Fields:
         return self.add(cells, sampled)
 
     def as_identifier(self, title: str) -> str:
-        """Add a field that holds ids, with null for a blank. Trimming is slow, so the sample must show a need."""
+        """Add a field that holds ids, trimmed, with null for a blank."""
         name = self.as_stored(title)
         if self._is_text(title):
             cells, sampled = self.in_engine[name], self.in_sample[name]
-            if pc.any(pc.not_equal(as_text(sampled), sampled)).as_py():
-                cells = cells.str.strip_chars(BLANKS)
-            self.in_engine[name] = nw.when(~cells.is_in(["", " "])).then(cells)
+            trimmed = cells.str.strip_chars(BLANKS)
+            if not pc.any(pc.not_equal(as_text(sampled), sampled)).as_py():
+                # Trimming is slow, so where the sample shows no need, it waits for a space.
+                trimmed = nw.when(cells.str.starts_with(" ") | cells.str.ends_with(" ")).then(trimmed).otherwise(cells)
+            self.in_engine[name] = nw.when(trimmed != "").then(trimmed)
         return name
 
     def _is_text(self, title: str) -> bool:

@@ -90,6 +90,13 @@ def test_a_space_around_a_group_hides_no_leak(kept_by, rng, engine):
     assert counts_of_leaks(reduced) == counts_of_leaks(exact) != {}
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_one_padded_id_that_the_sample_lacks_is_a_leak(kept_by, rng, engine):
+    ids = [*(f"case {number}" for number in range(N - 1)), "case 7 "]
+    columns = tables.clusters(rng, N) | {"id": ids, "split": np.repeat(["train", "test"], N // 2)}
+    assert counts_of_leaks(evaluate(kept_by(engine, columns)).result) == {"splits": (1, N - 1)}
+
+
 @pytest.mark.parametrize("engine", ["duckdb", "polars"])
 def test_splits_that_are_stored_as_bytes(kept_by, rng, engine):
     columns = with_design(tables.clusters, rng, N, "split", "user_id")
