@@ -58,6 +58,8 @@ class Needs:
     """Completes "bins 0.01 wide"."""
     classes: str | None = None
     """The label within whose values totals are matched."""
+    answers: tuple[str, ...] = ()
+    """Predicted labels within which they are matched too, since a score may be a confidence in one."""
     ends_by_class: bool = False
     """Whether each of its values has extremes of its own."""
     mistake: nw.Expr | None = None

@@ -443,3 +443,12 @@ def test_the_probabilities_of_many_classes_may_lie_close_together(kept_by, rng):
     truth, *shares = tables.classes(rng, N).values()
     columns = {f"proba_{code}": 1 / 3 + (own - 1 / 3) / 1000 for code, own in enumerate(shares)}
     assert_same(*both(kept_by, "polars", {"y_true": truth, **columns}))
+
+
+def test_a_confidence_is_balanced_within_each_predicted_label(kept_by, rng, monkeypatch):
+    monkeypatch.setattr(grid, "MOST_CELLS", 3000)
+    truth, score, date = with_design(tables.binary, rng, 4 * N, "date").values()
+    columns = {"y_true": truth, "y_pred": (score >= 0.5).astype(int), "confidence": np.maximum(score, 1 - score)}
+    reduced, exact = both(kept_by, "polars", columns | {"date": date})
+    assert reduced.find("brier").value == pytest.approx(exact.find("brier").value, rel=1e-4)
+    assert reduced.find("average_precision").value == pytest.approx(exact.find("average_precision").value, abs=1e-4)

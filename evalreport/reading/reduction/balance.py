@@ -83,7 +83,7 @@ def _turns(count: Floats, parts: Codes) -> Floats:
 def _strata(fields: Fields, needs: Needs, cells: pa.Table) -> list[Codes]:
     """Totals are matched within each class, and apart where a number is missing, as each model has its own rows."""
     gaps = (np.isnan(to_numpy(cells[names[0] + DRAWS[0]], float, np.nan)) for names in fields.numbers.values())
-    classes = [encode(cells[needs.classes])[0]] if needs.classes else []
+    classes = [encode(cells[name])[0] for name in filter(None, (needs.classes, *needs.answers))]
     return [joint([*classes, *(own.view(np.int8) for own in gaps if own.any())], len(cells))]
 
 

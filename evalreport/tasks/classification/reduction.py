@@ -45,7 +45,9 @@ def needs(fields: Fields) -> Needs:
         )
         keys, amounts = found.keys + own.keys, found.amounts + own.amounts
         found = replace(own, keys=keys, amounts=amounts, classes=found.classes, mistake=found.mistake)
-    return replace(found, finish=partial(with_rankings, rankers))
+    models = fields.draft.spec.models
+    answers = tuple(fields.label(model.label) for model in models if model.label and len(model.scores) == 1)
+    return replace(found, answers=answers, finish=partial(with_rankings, rankers))
 
 
 def _of_two_classes(fields: Fields, scores: Sequence[nw.Expr]) -> tuple[Needs, Ranker]:
