@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from evalreport.errors import quote
 from evalreport.reading.columns.draft import Draft
 from evalreport.reading.sources.arrow import (
-    BLANKS,
     ArrowArray,
     as_text,
     first,
@@ -89,6 +88,8 @@ class Fields:
     """By title, the fields whose values are kept exact."""
     numbers: dict[str, list[str]] = field(default_factory=dict)
     """By title, the fields that are drawn from each cell. A list has several."""
+    padded: list[str] = field(default_factory=list)
+    """Fields of text that the engine trims."""
     faults: dict[str, str] = field(default_factory=dict)
     """Fields that are true in no sound row, each with its message."""
 
@@ -111,6 +112,7 @@ class Fields:
             name for name in self.in_engine if name in self.in_sample and self.in_sample[name].type == pa.float64()
         ]
         frame = self.lazy.without_nan(self.lazy.frame.select(**self.in_engine), floats)
+        frame = self.lazy.trimmed(frame, self.padded)
         for name, number in self.derived.items():
             frame = frame.with_columns(number.alias(name))
         return frame
@@ -167,15 +169,14 @@ class Fields:
         return self.add(cells, sampled)
 
     def as_identifier(self, title: str) -> str:
-        """Add a field that holds ids, trimmed, with null for a blank."""
+        """Add a field that holds ids as they are read in memory: trimmed, with 1 for 1.0 and null for a blank."""
         name = self.as_stored(title)
         if self._is_text(title):
-            cells, sampled = self.in_engine[name], self.in_sample[name]
-            trimmed = cells.str.strip_chars(BLANKS)
-            if not pc.any(pc.not_equal(as_text(sampled), sampled)).as_py():
-                # Trimming is slow, so where the sample shows no need, it waits for a space.
-                trimmed = nw.when(cells.str.starts_with(" ") | cells.str.ends_with(" ")).then(trimmed).otherwise(cells)
-            self.in_engine[name] = nw.when(trimmed != "").then(trimmed)
+            self.padded.append(name)
+            if matches(as_text(self.in_sample[name]), PLAIN_NUMBER).any():
+                cells = self.in_engine[name]
+                is_dotted = cells.str.contains(".0", literal=True) & cells.str.contains(r"^\s*-?\d+\.0+\s*$")
+                self.in_engine[name] = nw.when(is_dotted).then(cells.str.replace_all(r"\.0+", "")).otherwise(cells)
         return name
 
     def _is_text(self, title: str) -> bool:

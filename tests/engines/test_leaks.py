@@ -91,10 +91,12 @@ def test_a_space_around_a_group_hides_no_leak(kept_by, rng, engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_one_padded_id_that_the_sample_lacks_is_a_leak(kept_by, rng, engine):
-    ids = [*(f"case {number}" for number in range(N - 1)), "case 7 "]
+def test_other_spellings_of_an_id_that_the_sample_lacks_are_leaks(kept_by, rng, engine):
+    again = ["1 ", " 2", "3\t", "\ufeff4", "5\r\n", "6\xa0", "7.0", " 8.00 ", "é\u3000"]
+    others = ["9.01", "v9.0", "1 0"]
+    ids = ["é", "v9", *map(str, range(N - 14)), *again, *others]
     columns = tables.clusters(rng, N) | {"id": ids, "split": np.repeat(["train", "test"], N // 2)}
-    assert counts_of_leaks(evaluate(kept_by(engine, columns)).result) == {"splits": (1, N - 1)}
+    assert counts_of_leaks(evaluate(kept_by(engine, columns)).result) == {"splits": (len(again), N - len(again))}
 
 
 @pytest.mark.parametrize("engine", ["duckdb", "polars"])

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from evalreport.errors import InputError, quote
-from evalreport.reading.sources.arrow import to_numpy
+from evalreport.reading.sources.arrow import BLANKS, to_numpy
 from evalreport.reading.sources.engines import Engine, LocalEngine, Native, engine_errors, engine_of
 from evalreport.reading.sources.objects import table_of
 from evalreport.reading.sources.table import Table
@@ -100,6 +100,10 @@ class LazyTable:
     def without_nan(self, frame: Frame, names: Sequence[str]) -> Frame:
         """Put null in the place of NaN."""
         return _wrapped(self.engine.without_nan(frame.to_native(), names)) if names else frame
+
+    def trimmed(self, frame: Frame, names: Sequence[str]) -> Frame:
+        """Take the blanks off both ends of some text, and put null where nothing is left."""
+        return _wrapped(self.engine.trimmed(frame.to_native(), names, BLANKS)) if names else frame
 
     def with_chance(self, frame: Frame, name: str, seed: int) -> Frame:
         """Add a random number from 0 to 1."""

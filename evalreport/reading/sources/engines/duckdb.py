@@ -22,6 +22,13 @@ class DuckDB:
         cleaned = ", ".join(f"CASE WHEN NOT isnan(abs({own}) + 'inf'::DOUBLE) THEN {own} END AS {own}" for own in names)
         return table.project(f"* REPLACE ({cleaned})")
 
+    def trimmed(self, table: Native, names: Sequence[str], blanks: str) -> Native:
+        def cleaned(name: str) -> str:  # Trimming takes ten times as long as a look at both ends.
+            is_bare = f"{name} >= '!' AND {name} < '~' AND {name}[-1] BETWEEN '!' AND '~'"
+            return f"CASE WHEN {is_bare} THEN {name} ELSE nullif(trim({name}, '{blanks}'), '') END AS {name}"
+
+        return table.project(f"* REPLACE ({', '.join(map(cleaned, names))})")
+
     def with_chance(self, table: Native, name: str, seed: int) -> Native:
         return table.project(f"*, random() AS {name}")  # Its threads draw in no fixed order, so a seed would not help.
 

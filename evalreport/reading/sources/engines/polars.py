@@ -26,6 +26,9 @@ class Polars:
     def without_nan(self, table: Native, names: Sequence[str]) -> Native:
         return table.with_columns(pl.col(names).fill_nan(None))
 
+    def trimmed(self, table: Native, names: Sequence[str], blanks: str) -> Native:
+        return table.with_columns(pl.col(names).str.strip_chars(blanks).replace("", None))
+
     def with_chance(self, table: Native, name: str, seed: int) -> Native:
         return table.with_row_index(name).with_columns((pl.col(name).hash(seed % 2**62) // 2**11) / 2.0**53)
 

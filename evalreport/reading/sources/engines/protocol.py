@@ -24,6 +24,9 @@ class Engine(Protocol):
     def without_nan(self, table: Native, names: Sequence[str]) -> Native:
         """Put null in the place of NaN, on whose order and equality the engines disagree."""
 
+    def trimmed(self, table: Native, names: Sequence[str], blanks: str) -> Native:
+        """Take some characters off both ends of text, and put null where nothing is left."""
+
     def with_chance(self, table: Native, name: str, seed: int) -> Native:
         """Add a random number from 0 to 1."""
 

@@ -22,6 +22,10 @@ class Spark:
     def without_nan(self, table: Native, names: Sequence[str]) -> Native:
         return table.withColumns({name: functions.when(~functions.isnan(name), table[name]) for name in names})
 
+    def trimmed(self, table: Native, names: Sequence[str], blanks: str) -> Native:
+        cleaned = {name: functions.btrim(name, functions.lit(blanks)) for name in names}
+        return table.withColumns({name: functions.nullif(own, functions.lit("")) for name, own in cleaned.items()})
+
     def with_chance(self, table: Native, name: str, seed: int) -> Native:
         return _new_stage(table).selectExpr("*", f"rand({seed % 2**62}) AS {name}")
 
