@@ -153,8 +153,10 @@ def _returns_to_rows(rows: Predictions) -> bool:
 
 def _will_locate(rows: Predictions) -> bool:
     """Tell whether each row's cell will be wanted. Finding them now then spares a second sort."""
-    is_compared = rows.case is not None and (rows.index is None or _returns_to_rows(rows))
-    return is_compared or (_returns_to_rows(rows) and not wants_bins(rows))
+    is_compared = rows.case is not None
+    if _returns_to_rows(rows):
+        return is_compared or not wants_bins(rows)
+    return is_compared and rows.index is None
 
 
 def _sweep(scores: Floats, is_positive: Array, sample_weight: Floats | None, with_cells: bool) -> Sweep:

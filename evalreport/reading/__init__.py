@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 import pyarrow as pa
 
 from evalreport.reading.binding import bind
-from evalreport.reading.dataset import build_dataset
+from evalreport.reading.dataset import build_dataset, settle
 from evalreport.reading.inputs import Source, path_of
 from evalreport.reading.opening import Readers, open_sources
 from evalreport.rows import Dataset
@@ -32,6 +32,6 @@ def read(
 
         dataset = read_lazily(sources, settings, readers, progress)
     else:
-        dataset = build_dataset(open_sources(sources, settings, readers), readers)
+        dataset = build_dataset(settle(open_sources(sources, settings, readers), readers))
     pa.default_memory_pool().release_unused()  # Arrow would keep what the tables held.
     return dataset

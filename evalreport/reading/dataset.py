@@ -1,7 +1,7 @@
 """The second half of reading: settle what the values mean, and build each model's rows."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,9 +13,7 @@ from evalreport.reading.columns.dates import evident_date
 from evalreport.reading.columns.draft import Draft, Model, apply_rules
 from evalreport.reading.columns.rules import CLASS_RULES, TARGET_RULES
 from evalreport.reading.columns.spec import GIVEN, ColumnSpec, Decision, Target
-from evalreport.reading.inputs import (
-    describe_files,
-)
+from evalreport.reading.inputs import describe_files
 from evalreport.reading.models import NOT_AMOUNTS, split_models
 from evalreport.reading.opening import Opened, Readers
 from evalreport.reading.reader import Reader
@@ -29,9 +27,31 @@ from evalreport.rows import Array, Dataset, Rows
 from evalreport.settings import OPTIONS, Settings, flag_of
 
 
-def build_dataset(opened: Opened, readers: Readers) -> Dataset:
-    """Read each model's validated rows, or raise an `InputError` that names the way out."""
-    settings, names, baseline = opened.settings, opened.names, opened.baseline
+@dataclass(frozen=True, eq=False)
+class Settled:
+    """Tables whose specs are complete. From here on nothing is guessed."""
+
+    opened: Opened
+    reader: Reader
+    whole: Sequence[Draft]
+    kept: Sequence[Array]
+    """Marks the rows of each whole table that have a truth."""
+    drafts: Sequence[Draft]
+    """Of those rows."""
+
+    def read(self, model: Model, spec: ColumnSpec) -> tuple[Rows, Array | None, str | None]:
+        """Give a model's rows, mark those that answered, and say what stands in for missing answers, if anything."""
+        settings, forfeit = self.opened.settings, self.reader.forfeit
+        rows, answered = self.reader.build(model, spec, settings)
+        if forfeit and settings.missing == "wrong" and (missing := rows.missing()) is not None and missing.any():
+            rows, how = forfeit(rows)
+            return rows, None, how
+        return rows, answered, None
+
+
+def settle(opened: Opened, readers: Readers) -> Settled:
+    """Decide what the values mean, or raise an `InputError` that names the way out."""
+    settings = opened.settings
     whole = apply_rules(TARGET_RULES, opened.drafts)
     if settings.test_split:
         require_split(_split_cells(whole), settings.test_split)
@@ -42,23 +62,26 @@ def build_dataset(opened: Opened, readers: Readers) -> Dataset:
     drafts = apply_rules([("task", lambda draft: _task_for(draft.spec, readers))], drafts)
     reader = readers[drafts[0].spec.task]
     _refuse_idle_options(drafts[0].spec.task, settings, readers)
-    forfeit = _forfeit_of(drafts[0].spec.task, reader) if settings.missing == "wrong" else None
+    if settings.missing == "wrong" and reader.forfeit is None:
+        raise _no_wrong_answer(drafts[0].spec.task)
     drafts = [
         replace(draft, models=split_models(draft, context, reader.ids_repeat))
         for draft, context in zip(drafts, reader.contexts(drafts), strict=True)
     ]
-    drafts = apply_rules(reader.value_rules, drafts)
+    return Settled(opened, reader, whole, kept, apply_rules(reader.value_rules, drafts))
 
-    # The specs are complete, and from here on nothing is guessed.
+
+def build_dataset(settled: Settled) -> Dataset:
+    """Read each model's validated rows."""
+    opened, whole, kept, drafts = settled.opened, settled.whole, settled.kept, settled.drafts
+    settings, baseline = opened.settings, opened.baseline
     models: dict[str, Rows] = {}
     forfeits: list[Choice] = []
     used = [np.zeros(len(draft.table), bool) for draft in drafts]
-    for draft, own_names, own_used in zip(drafts, names, used, strict=True):
+    for draft, own_names, own_used in zip(drafts, opened.names, used, strict=True):
         for model in draft.models:
-            rows, answered = reader.build(model, draft.spec, settings)
-            if forfeit and (missing := rows.missing()) is not None and missing.any():
-                rows, how = forfeit(rows)
-                answered = None
+            rows, answered, how = settled.read(model, draft.spec)
+            if how:
                 forfeits.append(Choice(subject="No prediction", value=how, reason=GIVEN, flag="--missing"))
             models[own_names[model.name]] = rows
             _refuse_zero_weight(draft, model, answered)
@@ -70,7 +93,7 @@ def build_dataset(opened: Opened, readers: Readers) -> Dataset:
     return Dataset(
         task=spec.task,
         models=models,
-        unit=reader.unit,
+        unit=settled.reader.unit,
         entity=spec.entity,
         group_guessed=not settings.group,
         baseline=baseline,
@@ -127,13 +150,11 @@ def _refuse_idle_options(task: str, settings: Settings, readers: Readers) -> Non
             )
 
 
-def _forfeit_of(task: str, reader: Reader) -> Callable[[Rows], tuple[Rows, str]]:
-    if reader.forfeit is None:
-        raise InputError(
-            f"The task is {task}, in which no one answer is the wrong one, so --missing wrong has no meaning. "
-            "Remove it, and limit the missing rows with --gate 'missing_rate<=0.01'."
-        )
-    return reader.forfeit
+def _no_wrong_answer(task: str) -> InputError:
+    return InputError(
+        f"The task is {task}, in which no one answer is the wrong one, so --missing wrong has no meaning. "
+        "Remove it, and limit the missing rows with --gate 'missing_rate<=0.01'."
+    )
 
 
 def _refuse_zero_weight(draft: Draft, model: Model, answered: Array | None) -> None:

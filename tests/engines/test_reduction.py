@@ -213,17 +213,33 @@ def test_a_text_field_beside_bytes_is_text(kept_by, rng, engine):
     assert_same(*both(kept_by, engine, columns, slices=["meta.region"]))
 
 
-@pytest.mark.parametrize("form", ["positive", "other class", "lower", "both classes", "prevalence"])
-def test_small_slices_of_coarse_cells_are_ranked_finely(kept_by, rng, monkeypatch, form):
+def with_confidence(score, top=1):
+    return {"y_pred": np.where(score >= 0.5, "yes", "no"), "confidence": top * np.maximum(score, 1 - score)}
+
+
+def with_gaps(values):
+    return pa.array(values, mask=np.arange(N) % 97 == 0)
+
+
+@pytest.mark.parametrize(
+    ("recode", "options"),
+    [
+        (lambda p: {"y_score": p}, {}),
+        (lambda p: {"y_score": p}, {"prevalence": 0.01}),
+        (lambda p: {"y_score": with_gaps(p)}, {"missing": "wrong"}),
+        (lambda p: {"y_score": -5 * p}, {"score_is": "lower"}),
+        (lambda p: {"proba_no": 1 - p}, {"pos_label": "yes", "y_score": "proba_no"}),
+        (lambda p: {"proba_no": 1 - p, "proba_yes": p}, {"pos_label": "no"}),
+        (lambda p: {"logits": np.column_stack([np.log(1 - p) + p, np.log(p) + p]).tolist()}, {"classes": "no,yes"}),
+        (with_confidence, {"threshold": 0.2}),
+        (lambda p: with_confidence(p, 100), {"pos_label": "no"}),
+        (lambda p: with_confidence(p) | {"y_pred": with_gaps(with_confidence(p)["y_pred"])}, {}),
+    ],
+)
+def test_small_slices_of_coarse_cells_are_ranked_finely(kept_by, rng, monkeypatch, recode, options):
     monkeypatch.setattr(grid, "MOST_CELLS", 300)
     truth, score, region = with_design(tables.binary, rng, N, "region").values()
-    scores, options = {
-        "positive": ({"y_score": score}, {}),
-        "other class": ({"proba_0": 1 - score}, {"pos_label": 1, "y_score": "proba_0"}),
-        "lower": ({"y_score": -5 * score}, {"score_is": "lower"}),
-        "both classes": ({"proba_0": 1 - score, "proba_1": score}, {"pos_label": 0}),
-        "prevalence": ({"y_score": score}, {"prevalence": 0.01}),
-    }[form]
+    truth, scores = np.array(["no", "yes"])[truth], recode(score)
     reduced, exact = both(kept_by, "polars", {"y_true": truth, "region": region} | scores, slices=["region"], **options)
     errors = [
         error for own, _, error in tables.errors(reduced, exact) if own.metric in ("roc_auc", "average_precision")

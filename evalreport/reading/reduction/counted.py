@@ -1,6 +1,6 @@
 """Lay out the cells and the example rows as one table, under the user's own titles."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,10 +37,6 @@ class Counted:
     """For each row, the root mean square of the weights that it stands for, over their mean."""
     parts: Mapping[str, ArrowArray]
     """What tells apart the rows that the report measures apart, as the engine has it. See `_parts`."""
-    steps: ArrowArray | None
-    """Each row's step of time, likewise."""
-    numbers: pa.Table
-    """The fields that were drawn."""
 
     def places(self, context: Context) -> Codes:
         """Find the rows of the table that were read into a context."""
@@ -99,12 +95,7 @@ def lay_out(
         for title, name in shown.items()
     }
     numbers = {name: drawn(name) for names in fields.numbers.values() for name in names}
-    for title, names in fields.numbers.items():
-        if len(names) == 1:
-            columns[title] = from_numpy(numbers[names[0]])
-        else:
-            matrix = np.column_stack([numbers[name] for name in names])
-            columns[title] = pa.FixedSizeListArray.from_arrays(from_numpy(matrix.ravel()), len(names))
+    columns |= {title: as_column([numbers[name] for name in names]) for title, names in fields.numbers.items()}
     columns |= {title: exact(name) for title, name in fields.labels.items()}
 
     counts = np.concatenate([shares[0][kept[0]], shares[1][kept[1]], np.zeros(len(examples))])
@@ -133,19 +124,22 @@ def lay_out(
     parts = _parts(fields, design, grid, exact, numbers)
     item = shown.get(spec.roles.get("id", ""))
     ids = simplify(examples[item]) if item else None
-    as_table = pa.table({name: from_numpy(own) for name, own in numbers.items()})
-    return Counted(draft, len(source), ids, unevenness, parts, exact("step") if grid.steps else None, as_table)
+    return Counted(draft, len(source), ids, unevenness, parts)
+
+
+def as_column(places: Sequence[Floats]) -> ArrowArray:
+    """Join the fields of one title again: several were the places of a list."""
+    if len(places) == 1:
+        return from_numpy(places[0])
+    return pa.FixedSizeListArray.from_arrays(from_numpy(np.column_stack(places).ravel()), len(places))
 
 
 def _parts(
     fields: Fields, design: Design, grid: Grid, exact: Callable[[str], ArrowArray], numbers: Mapping[str, Floats]
 ) -> dict[str, ArrowArray]:
-    """Give the slices, fold, repeat and split by field, and whatever else matters.
-
-    Periods do where the user chose their metric, and gaps where models are compared on the rows that both answered.
-    """
+    """Give the slices, fold, repeat, split and step of time by field, and where one of several models has gaps."""
     parts = {name: exact(name) for name in design.parts.values()}
-    if grid.steps and fields.draft.settings.metric:
+    if grid.steps:
         parts["step"] = exact("step")
     models = fields.draft.spec.models
     for name in (fields.field_of(own.used[-1]) for own in models if len(models) > 1 and own.used[-1] in fields.numbers):

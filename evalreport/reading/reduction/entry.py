@@ -8,7 +8,7 @@ from functools import partial
 
 from evalreport.errors import InputError
 from evalreport.reading.columns.draft import ColumnRule
-from evalreport.reading.dataset import build_dataset
+from evalreport.reading.dataset import build_dataset, settle
 from evalreport.reading.inputs import Source, gather_shards
 from evalreport.reading.opening import Opened, Readers, open_sources
 from evalreport.reading.reduction.sample import fetch_small
@@ -45,7 +45,8 @@ def read_lazily(
             replace(source, table=fetch_small(lazy, settings, partial(find, source))) if lazy else source
             for source, lazy in zip(sources, tables, strict=True)
         ]
-        return _with_files(build_dataset(open_sources(fetched, settings, readers), readers), sources, tables)
+        dataset = build_dataset(settle(open_sources(fetched, settings, readers), readers))
+        return _with_files(dataset, sources, tables)
 
 
 def _lazy_tables(

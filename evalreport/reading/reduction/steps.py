@@ -11,7 +11,7 @@ from evalreport.reading.columns.dates import evident_date
 from evalreport.reading.columns.draft import Draft, apply_rules
 from evalreport.reading.columns.rules import TARGET_RULES
 from evalreport.reading.columns.spec import Decision, Target
-from evalreport.reading.dataset import build_dataset, has_truth
+from evalreport.reading.dataset import build_dataset, has_truth, settle
 from evalreport.reading.models import split_models
 from evalreport.reading.needs import Fields, Needs
 from evalreport.reading.opening import Opened, Readers
@@ -57,7 +57,8 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
 
     _refuse_stacked(lazy, counted.draft)
     _ask_if_amounts(fields.draft, counted.draft.table)
-    dataset = build_dataset(replace(sample.opened, drafts=[counted.draft]), readers)
+    settled = settle(replace(sample.opened, drafts=[counted.draft]), readers)
+    dataset = build_dataset(settled)
     context = counted.completed(next(iter(dataset.models.values())).context)
     if not census.is_sifted and any(_has_unused(rows.replace(context=context)) for rows in dataset.models.values()):
         census = census_of(sift=True)
@@ -72,7 +73,7 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
     models = {name: rows.replace(context=context) for name, rows in dataset.models.items()}
     return replace(
         dataset,
-        models=needs.finish(models, Tallier(fields, design, grid, counted, context)),
+        models=needs.finish(models, Tallier(fields, design, grid, counted, settled, context)),
         rows=dataset.rows.counted or dataset.rows,
         unused_columns=0,
         choices=(*dataset.choices, *notes),

@@ -1,6 +1,6 @@
 """Rankings that need finer bins than the cells of an engine's table have."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import narwhals as nw
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from evalreport.errors import quote
 from evalreport.metrics.arrays import totals
 from evalreport.predictions import Predictions
-from evalreport.reading.reduction.tallies import Tallier
-from evalreport.rows import Context
+from evalreport.reading.reduction.tallies import Tallier, Tally
+from evalreport.reading.sources.arrow import to_numpy
+from evalreport.rows import Array, Context, Floats
 from evalreport.tasks.classification.log_odds import scale_for_bins
 
 _FINEST, _USUAL_SPAN = 0.001, 10
@@ -33,18 +34,21 @@ def with_rankings(
 
 def of_each_class(scores: Mapping[str, nw.Expr], rows: Predictions, tallier: Tallier) -> dict[int, Ranking]:
     """Tally every class's score. Cells bin only two of them, which is too coarse for average precision."""
-    scored = {code: scores[label] for code, label in enumerate(rows.classes) if label in scores}
-    return {
-        code: _ranking_of(score, scale_for_bins(tallier.fields, score)[0], rows, code, tallier)
-        for code, score in scored.items()
-    }
+    truth = tallier.fields.draft.spec.truth
+    has_truth = tallier.where(truth, np.ones(len(rows), bool))
+
+    def ranking(code: int, score: nw.Expr) -> Ranking:
+        position = scale_for_bins(tallier.fields, score)[0]
+        keys = {"bin": _bins(position, tallier), "mark": tallier.where(truth, rows.truth == code)}
+        tally = tallier.tally(keys, {"score": score}, has_truth & ~score.is_null(), _step(rows, code))
+        return _ranking(tally, to_numpy(tally.keys["mark"], np.int8), tally.drawn["score"], rows, code)
+
+    return {code: ranking(code, scores[label]) for code, label in enumerate(rows.classes) if label in scores}
 
 
-def of_small_parts(
-    scores: Sequence[nw.Expr], position: nw.Expr, rows: Predictions, tallier: Tallier
-) -> dict[int, Ranking]:
+def of_small_parts(place: int, position: nw.Expr, rows: Predictions, tallier: Tallier) -> dict[int, Ranking]:
     """Tally the score of two classes, where cells are coarse and some part or period has few rows of one."""
-    if rows.score is None:
+    if rows.score is None or rows.score.ndim > 1:
         return {}
     count = np.asarray(rows.count)
     rarer = np.minimum(*(totals(tallier.kinds, count * (rows.truth == code)) for code in (0, 1)))
@@ -52,41 +56,41 @@ def of_small_parts(
     talliers = [tallier] if (rarer[is_drawn] < FEW_ROWS).any() else []
     if rarer.sum() < FEW_ROWS and (by_time := tallier.by_time()):
         talliers = [tallier, by_time] if len(rarer) > 1 else [by_time]
-    talliers = [own for own in talliers if tallier.grid.width >= max(COARSE, 4 * _width(own))]
-    if not talliers or (score := _as_read(scores, rows, tallier)) is None:
-        return {}
-    rankings = [_ranking_of(score, position, rows, 1, own) for own in talliers]
-    return {1: lambda part: next(filter(None, (ranking(part) for ranking in rankings)), None)}
 
+    def ranking(own: Tallier) -> Ranking:
+        tally, read = own.read(place, _bins(position, own), _step(rows, 1))
+        assert isinstance(read, Predictions)
+        return _ranking(tally, *read.arguments(scores=True), rows, 1)
 
-def _as_read(scores: Sequence[nw.Expr], rows: Predictions, tallier: Tallier) -> nw.Expr | None:
-    """Find how reading turned the columns into a score of the positive class."""
-    assert rows.score is not None
-    ways = [*scores, scores[-1] - scores[0], scores[0] - scores[-1]]
-    ways += [turned for way in ways for turned in (way * -1, 1 - way, 100 - way)]
-    answered = slice(None) if rows.answered is None else rows.answered
-    return next((way for way in ways if np.array_equal(tallier.of_rows(way)[answered], rows.score[answered])), None)
+    rankings = [ranking(own) for own in talliers if tallier.grid.width >= max(COARSE, 4 * _width(own))]
+    return {1: lambda part: next(filter(None, (own(part) for own in rankings)), None)} if rankings else {}
 
 
 def _width(tallier: Tallier) -> float:
     return max(_FINEST, 2 * _USUAL_SPAN / tallier.room)
 
 
-def _ranking_of(score: nw.Expr, position: nw.Expr, whole: Predictions, code: int, tallier: Tallier) -> Ranking:
-    title, label = tallier.fields.draft.spec.truth, whole.classes[code]
-    place = (position * (1 / _width(tallier))).floor()
-    known = nw.when(tallier.where(title, np.ones(len(whole), bool))).then(score)  # Other rows have no truth.
-    tally = tallier.tally(known, place, f"ranking the class {quote(label)}", tallier.where(title, whole.truth == code))
+def _bins(position: nw.Expr, tallier: Tallier) -> nw.Expr:
+    return (position * (1 / _width(tallier))).floor()
+
+
+def _step(rows: Predictions, code: int) -> str:
+    return f"ranking the class {quote(rows.classes[code])}"
+
+
+def _ranking(tally: Tally, is_hit: Array, scores: Floats, whole: Predictions, code: int) -> Ranking:
+    """Rank a class by its bins, of which `is_hit` marks with 1 those that are of it."""
+    classes = ("rest", whole.classes[code])
 
     def against_the_rest(rows: Predictions) -> Predictions | None:
         if (bins := tally.behind(rows)) is None:
             return None
-        truths, counts = tally.marks[bins].view(np.int8), tally.counts[bins]
+        truths, counts = is_hit[bins], tally.counts[bins]
         # --prevalence weighs the classes anew after the tally.
         now = totals((rows.truth == code).view(np.int8), rows.sample_weight, 2)
         then = totals(truths, tally.weights[bins], 2)
         weights = tally.weights[bins] * (now[truths] / then[truths])
         context = Context(count=counts, weight=weights / counts, reduced=whole.context.reduced)
-        return Predictions(truth=truths, score=tally.values[bins], classes=("rest", label), context=context)
+        return Predictions(truth=truths, score=scores[bins], classes=classes, context=context)
 
     return against_the_rest

@@ -40,9 +40,7 @@ def needs(fields: Fields) -> Needs:
         scores = [score for title in model.scores for score in fields.drawn(title)]
         if not scores:
             continue
-        own, rankers[place] = (
-            _of_two_classes(fields, scores) if len(scores) <= 2 else _of_many_classes(fields, place, scores)
-        )
+        own, rankers[place] = (_of_two_classes if len(scores) <= 2 else _of_many_classes)(fields, place, scores)
         keys, amounts = found.keys + own.keys, found.amounts + own.amounts
         found = replace(own, keys=keys, amounts=amounts, classes=found.classes, mistake=found.mistake)
     models = fields.draft.spec.models
@@ -50,7 +48,7 @@ def needs(fields: Fields) -> Needs:
     return replace(found, answers=answers, finish=partial(with_rankings, rankers))
 
 
-def _of_two_classes(fields: Fields, scores: Sequence[nw.Expr]) -> tuple[Needs, Ranker]:
+def _of_two_classes(fields: Fields, place: int, scores: Sequence[nw.Expr]) -> tuple[Needs, Ranker]:
     """Which class a score is about is settled later, so a threshold cuts it from either end."""
     top, given = _top(fields, scores), _thresholds(fields)
     cuts = [0.0, *given, *(-cut for cut in given)]
@@ -69,7 +67,7 @@ def _of_two_classes(fields: Fields, scores: Sequence[nw.Expr]) -> tuple[Needs, R
         position, scale = stretched(fields, score, float(np.median(sampled)), spread_of(sampled)), STRETCHED
     amount = Amount(position=position, totals=(position, position * position), extremes=score)
     own = Needs(keys=tuple(keys), amounts=(amount,), scale=scale, ends_by_class=True)
-    return own, partial(of_small_parts, scores, position)
+    return own, partial(of_small_parts, place, position)
 
 
 def _top(fields: Fields, scores: Sequence[nw.Expr]) -> float | None:

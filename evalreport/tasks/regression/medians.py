@@ -64,14 +64,13 @@ def _median_of(size: nw.Expr, middle: tuple[float, float], tallier: Tallier) -> 
     width = max(FINEST, math.log(high / low) / tallier.room)
     inside = ((value * (1 / low)).log() * (1 / width)).floor()
     outside = nw.when(value > high).then(_ABOVE).when(value > 0).then(_BELOW).otherwise(_ZERO)
-    tally = tallier.tally(
-        value, nw.when(value.is_between(low, high)).then(inside).otherwise(outside), "placing a median"
-    )
+    bins = nw.when(value.is_between(low, high)).then(inside).otherwise(outside)
+    tally = tallier.tally({"bin": bins}, {"size": value}, ~value.is_null(), "placing a median")
 
     def median(rows: Rows) -> float | None:
-        if (bins := tally.behind(rows)) is None:
+        if (behind := tally.behind(rows)) is None:
             return None
-        found = float(quantile_function(tally.values[bins], tally.weights[bins])(0.5))
+        found = float(quantile_function(tally.drawn["size"][behind], tally.weights[behind])(0.5))
         return found if found == 0 or low <= found <= high else None
 
     return median
