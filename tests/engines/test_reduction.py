@@ -273,6 +273,12 @@ def test_rows_that_nothing_identifies_are_not_listed(kept_by, rng, tmp_path):
         assert ["gets wrong" in text, "Broken: rows" in text] == [is_listed, is_listed]
 
 
+def test_items_that_nothing_identifies_are_not_listed(kept_by, rng, tmp_path):
+    for ids, is_listed in (({}, False), ({"id": np.arange(N)}, True)):
+        evaluate(kept_by("duckdb", {"score": rng.random(N)} | ids), value="score").save(tmp_path / "report.md")
+        assert ("The items with the worst" in (tmp_path / "report.md").read_text(encoding="utf-8")) == is_listed
+
+
 def test_a_thin_sample_holds_whole_groups(kept_by, rng, monkeypatch):
     """Each user comes twice, half a table apart, so neither the first rows nor random ones would show it."""
     monkeypatch.setattr(sample, "SAMPLED_ROWS", 100)
@@ -468,3 +474,14 @@ def test_a_confidence_is_balanced_within_each_predicted_label(kept_by, rng, monk
     reduced, exact = both(kept_by, "polars", columns | {"date": date})
     assert reduced.find("brier").value == pytest.approx(exact.find("brier").value, rel=1e-4)
     assert reduced.find("average_precision").value == pytest.approx(exact.find("average_precision").value, abs=1e-4)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("size", [-1, 1])
+def test_one_value_in_a_list(kept_by, rng, engine, size):
+    columns = {name: pa.array(own) for name, own in with_design(tables.binary, rng, N, "region").items()}
+    lists = {
+        name: pa.FixedSizeListArray.from_arrays(own, 1).cast(pa.list_(own.type, size)) for name, own in columns.items()
+    }
+    reduced = evaluate(kept_by(engine, lists), slices="region").result
+    assert_same(reduced, evaluate(pa.table(columns), slices="region").result)

@@ -80,6 +80,12 @@ def test_one_bad_value_at_the_end(kept_by, rng, engine, column, value, words):
         evaluate(kept_by(engine, columns))
 
 
+def test_a_late_list_of_two_among_lists_of_one(kept_by, rng):
+    truth, score = tables.binary(rng, N).values()
+    with pytest.raises(InputError, match="'y_score': each row must hold one value"):
+        evaluate(kept_by("polars", {"y_true": truth, "y_score": [*score[:-1, None].tolist(), [0.2, 0.8]]}))
+
+
 def test_ids_that_come_twice(kept_by, rng):
     with pytest.raises(InputError, match="was already in the data"):
         evaluate(kept_by("duckdb", tables.binary(rng, N) | {"id": np.tile(np.arange(N // 2), 2)}))

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from evalreport.analysis.leakage import EXAMPLES, Line, lines_of, older_than_training
 from evalreport.reading.context import MOST_FOLDS
-from evalreport.reading.needs import Fields
 from evalreport.reading.reduction.counted import Counted
 from evalreport.reading.reduction.design import Design, rows_of, with_truth
+from evalreport.reading.reduction.fields import Fields
 from evalreport.reading.reduction.fingerprints import PLACE_BITS, Crossing, crossings
 from evalreport.reading.sources.arrow import ArrowArray, as_text
 from evalreport.reading.sources.cells import simplify

@@ -11,9 +11,10 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 import pyarrow as pa
 
-from evalreport.reading.needs import Fields, Needs, evaluated
 from evalreport.reading.reduction.design import Design
+from evalreport.reading.reduction.fields import Fields, evaluated
 from evalreport.reading.reduction.grid import Grid, joint, whole
+from evalreport.reading.reduction.needs import Needs
 from evalreport.reading.reduction.queries import DRAWS, draw_of
 from evalreport.reading.sources.arrow import encode, to_numpy
 from evalreport.rows import Codes, Floats, rows_by_code

@@ -10,8 +10,8 @@ import numpy as np
 
 from evalreport.analysis.cases import ends_digest
 from evalreport.errors import InputError, quote
-from evalreport.reading.needs import Fields
 from evalreport.reading.reduction.design import Design, rows_of, splits_in
+from evalreport.reading.reduction.fields import Fields
 from evalreport.reading.reduction.sample import Sample
 from evalreport.reading.sources.arrow import as_text
 from evalreport.reading.sources.lazy import Frame

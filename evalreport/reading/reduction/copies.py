@@ -9,7 +9,7 @@ import numpy as np
 from evalreport.reading.columns.same_rows import MOST_UNNAMED, is_by_design, parts_of
 from evalreport.reading.columns.spec import Target
 from evalreport.reading.columns.stacking import looks_like_models, may_be_models, question
-from evalreport.reading.needs import Fields
+from evalreport.reading.reduction.fields import Fields
 from evalreport.reading.sources.arrow import is_nested, tally
 from evalreport.reading.sources.table import Table
 

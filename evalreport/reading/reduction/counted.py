@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from evalreport.reading.columns.draft import Draft
 from evalreport.reading.columns.spec import Decision
-from evalreport.reading.needs import Fields
 from evalreport.reading.reduction.design import Design
+from evalreport.reading.reduction.fields import Fields
 from evalreport.reading.reduction.grid import Grid
 from evalreport.reading.reduction.queries import DRAWS
 from evalreport.reading.sources.arrow import ArrowArray, as_text, from_numpy, to_numpy

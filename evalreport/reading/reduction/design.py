@@ -7,7 +7,7 @@ from typing import Any
 import narwhals as nw
 import pyarrow as pa
 
-from evalreport.reading.needs import Fields
+from evalreport.reading.reduction.fields import Fields
 from evalreport.reading.sources.arrow import ArrowArray, as_text
 from evalreport.reading.sources.lazy import Frame
 from evalreport.reading.sources.table import Table

@@ -12,8 +12,9 @@ import pyarrow as pa
 from evalreport.errors import InputError, quote
 from evalreport.formatting import series
 from evalreport.metrics.units import renumbered
-from evalreport.reading.needs import Fields, Needs
 from evalreport.reading.reduction.design import Design
+from evalreport.reading.reduction.fields import Fields
+from evalreport.reading.reduction.needs import Needs
 from evalreport.reading.reduction.time_steps import IN_OTHER_SPLITS, Steps
 from evalreport.reading.sources.arrow import encode
 from evalreport.rows import Codes, Floats

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from evalreport.formatting import plural
-from evalreport.reading.needs import Fields, Needs
 from evalreport.reading.reduction.census import Census
+from evalreport.reading.reduction.fields import Fields
 from evalreport.reading.reduction.grid import Grid
+from evalreport.reading.reduction.needs import Needs
 from evalreport.results import Choice
 
 

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalreport.errors import InputError
-from evalreport.reading.needs import Fields, Needs, evaluated, side_of
 from evalreport.reading.reduction.design import Design, rows_of
+from evalreport.reading.reduction.fields import Fields, evaluated
 from evalreport.reading.reduction.grid import WIDTHS, Grid, bins_of, joint, too_many_cells
+from evalreport.reading.reduction.needs import Needs, side_of
 from evalreport.reading.sources.arrow import encode, to_numpy
 from evalreport.reading.sources.lazy import Frame
 from evalreport.rows import Array, Floats

@@ -98,7 +98,7 @@ def _entity(lazy: LazyTable, first: Opened | None) -> str | None:
     table, roles = lazy.as_table(lazy.first_rows), first.drafts[0].spec.roles if first else {}
     titles = [roles.get("group"), *filter(may_name_entities, lazy.header), roles.get("id")]
     for title in filter(None, titles):
-        is_flat = title in lazy.header and not pa.types.is_nested(table.column(title).type)
+        is_flat = title in lazy.header and not pa.types.is_nested(lazy.first_rows[lazy.stored(title)].type)
         if is_flat and table.count_distinct(title) > len(table) / 4:
             return title
     return None

@@ -13,7 +13,6 @@ from evalreport.reading.columns.rules import TARGET_RULES
 from evalreport.reading.columns.spec import Decision, Target
 from evalreport.reading.dataset import build_dataset, has_truth, settle
 from evalreport.reading.models import split_models
-from evalreport.reading.needs import Fields, Needs
 from evalreport.reading.opening import Opened, Readers
 from evalreport.reading.reduction.audit import audit
 from evalreport.reading.reduction.balance import first_counts
@@ -21,7 +20,9 @@ from evalreport.reading.reduction.census import take_census
 from evalreport.reading.reduction.copies import ask_if_stacked
 from evalreport.reading.reduction.counted import lay_out
 from evalreport.reading.reduction.design import find_design, with_truth
+from evalreport.reading.reduction.fields import Fields
 from evalreport.reading.reduction.grid import choose_grid
+from evalreport.reading.reduction.needs import Needs
 from evalreport.reading.reduction.notes import describe
 from evalreport.reading.reduction.queries import cells_of, example_rows
 from evalreport.reading.reduction.sample import Find, draw_sample

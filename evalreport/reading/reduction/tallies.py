@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from evalreport.reading.dataset import Settled
-from evalreport.reading.needs import Fields
 from evalreport.reading.reduction.counted import LACKS, Counted, as_column
 from evalreport.reading.reduction.design import Design
+from evalreport.reading.reduction.fields import Fields
 from evalreport.reading.reduction.grid import Grid, joint
 from evalreport.reading.reduction.queries import DRAWS, placed
 from evalreport.reading.sources.arrow import ArrowArray, encode, to_numpy

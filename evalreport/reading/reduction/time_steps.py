@@ -8,9 +8,9 @@ import narwhals as nw
 import numpy as np
 
 from evalreport.analysis.periods import calendar_for
-from evalreport.reading.needs import Fields
 from evalreport.reading.reduction.census import Census
 from evalreport.reading.reduction.design import Design
+from evalreport.reading.reduction.fields import Fields
 from evalreport.reading.sources.views import keep_rows
 from evalreport.reading.values.times import read_times
 from evalreport.rows import Array, Floats

@@ -3,7 +3,8 @@
 import narwhals as nw
 import numpy as np
 
-from evalreport.reading.needs import Fields, bounded, spread_of
+from evalreport.reading.reduction.fields import Fields
+from evalreport.reading.reduction.needs import bounded, spread_of
 
 TINY = 1e-300
 LOG_ODDS = "in log-odds, and wider in the far tails"

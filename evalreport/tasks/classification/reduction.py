@@ -12,7 +12,8 @@ from evalreport.reading.columns.classes import labels_in
 from evalreport.reading.columns.draft import apply_rules
 from evalreport.reading.columns.rules import CLASS_RULES, TARGET_RULES
 from evalreport.reading.columns.spec import Classes
-from evalreport.reading.needs import STRETCHED, Amount, Fields, Needs, bounded, side_of, spread_of, stretched
+from evalreport.reading.reduction.fields import Fields
+from evalreport.reading.reduction.needs import STRETCHED, Amount, Needs, bounded, side_of, spread_of, stretched
 from evalreport.settings import as_number
 from evalreport.tasks.classification.answers import SCORE_RULES
 from evalreport.tasks.classification.log_odds import LOG_ODDS, TINY, log_odds, scale_for_bins

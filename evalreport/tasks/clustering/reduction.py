@@ -1,6 +1,7 @@
 """What an engine must keep of clusters."""
 
-from evalreport.reading.needs import Fields, Needs
+from evalreport.reading.reduction.fields import Fields
+from evalreport.reading.reduction.needs import Needs
 
 
 def needs(fields: Fields) -> Needs:

@@ -6,7 +6,8 @@ import narwhals as nw
 import numpy as np
 
 from evalreport.errors import listing
-from evalreport.reading.needs import Amount, Fields, Needs, bounded, side_of, spread_of, stretched
+from evalreport.reading.reduction.fields import Fields
+from evalreport.reading.reduction.needs import Amount, Needs, bounded, side_of, spread_of, stretched
 from evalreport.tasks.regression.medians import with_medians
 
 PLENTY = 30_000

@@ -3,8 +3,9 @@
 import numpy as np
 
 from evalreport.errors import quote
-from evalreport.reading.needs import STRETCHED, Amount, Fields, Needs, side_of, spread_of, stretched
+from evalreport.reading.reduction.fields import Fields
 from evalreport.reading.reduction.grid import joint
+from evalreport.reading.reduction.needs import STRETCHED, Amount, Needs, side_of, spread_of, stretched
 from evalreport.reading.values.numbers import kind_of
 from evalreport.tasks.scores.vocabulary import is_prompt
 

@@ -78,7 +78,7 @@ def _hardest(result: Result) -> Iterator[Block]:
             else f"There is no item on which {who.lower()} scores 0."
         )
     items = details.hardest
-    if not items:
+    if not any(item.id or item.row or item.shown for item in items):
         return
     ranked = not details.unsolved
     columns = tables.filled(

@@ -1,6 +1,6 @@
-"""What a task needs kept when an engine reduces its rows. Rows that agree in all of it form a cell."""
+"""The columns that a reduction reads, each both as an expression for the engine and as the cells of a sample."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,52 +25,9 @@ from evalreport.reading.sources.lazy import Frame, LazyTable
 from evalreport.reading.sources.notation import PLAIN_NUMBER
 from evalreport.reading.values.lists import holds_lists, read_lists
 from evalreport.reading.values.numbers import read_any_numbers
-from evalreport.rows import Floats, Rows
+from evalreport.rows import Floats
 
-STRETCHED = "in standard deviations, and wider in the tails"
-"""The scale of `stretched`, in words."""
 _NO_NUMBER = ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"]
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Amount:
-    """A number that differs from row to row, such as a score."""
-
-    position: nw.Expr | None = None
-    """Its scale for bins: within ±100,000 or null, and a step of 1 is coarse. None leaves it unbinned."""
-    coarseness: float = 1
-    """How much wider its bins are than the finest."""
-    totals: tuple[nw.Expr, ...] = ()
-    """Terms whose sums the reduced rows are made to match."""
-    extremes: nw.Expr | None = None
-    """The rows at both ends of this are fetched whole, since the worst are among them."""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Needs:
-    """One task's needs, besides the columns that it took as labels."""
-
-    keys: tuple[nw.Expr, ...] = ()
-    """Whole numbers to keep exact, such as the side of a threshold. They must tell where a number is missing."""
-    amounts: tuple[Amount, ...] = ()
-    scale: str = ""
-    """Completes "bins 0.01 wide"."""
-    classes: str | None = None
-    """The label within whose values totals are matched."""
-    answers: tuple[str, ...] = ()
-    """Predicted labels within which they are matched too, since a score may be a confidence in one."""
-    ends_by_class: bool = False
-    """Whether each of its values has extremes of its own."""
-    mistake: nw.Expr | None = None
-    """Marks rows that are worth more examples."""
-    way_out: str = ""
-    """How to make do with fewer cells."""
-    names_rows: bool = True
-    """Whether ids may be shown."""
-    plenty: int | None = None
-    """How many cells are enough for each slice, fold and split, where more would only slow the scan."""
-    finish: Callable[[Any, Any], Mapping[str, Rows]] = lambda models, _: models
-    """Completes the models' counted rows, with the help of a `Tallier`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +117,7 @@ class Fields:
 
     def as_stored(self, title: str) -> str:
         """Add a field that holds a column as it is."""
-        cells, sampled = self.lazy.column(title), self.draft.table.flat(title)
+        cells, sampled = self._single(title), self.draft.table.flat(title)
         if pa.types.is_floating(sampled.type):
             cells = cells.cast(nw.Float64)
             return self.add(cells, pa.array(to_numpy(sampled, float, np.nan), from_pandas=True))
@@ -184,20 +141,38 @@ class Fields:
         return (pa.types.is_string(kind) or pa.types.is_dictionary(kind)) and not self._is_bytes(title)
 
     def _is_bytes(self, title: str) -> bool:
+        return "binary" in self._stored_type(title)
+
+    def _stored_type(self, title: str) -> str:
         first_rows = nw.from_native(self.lazy.first_rows.slice(0, 0))
-        return "binary" in str(first_rows.select(self.lazy.column(title)).to_native()[0].type)
+        return str(first_rows.select(self.lazy.column(title)).to_native()[0].type)
+
+    def _single(self, title: str) -> nw.Expr:
+        """Select a column of one value a row. That may come in a list, as a network with one output gives it."""
+        if "list" in self._stored_type(title).partition("<")[0]:
+            return self._places(title, self.lazy.column(title), 1, "one value")[0]
+        return self.lazy.column(title)
+
+    def _places(self, title: str, lists: nw.Expr, size: int, wanted: str) -> list[nw.Expr]:
+        """Take lists apart, of which all must have one size."""
+        if self._stored_type(title).startswith("fixed_size_list"):
+            kind: Any = self.lazy.frame.select(lists=lists).collect_schema()["lists"]
+            lists = lists.cast(nw.List(kind.inner))
+        fault = self.add(lists.list.len() != size, pa.nulls(len(self.draft.table), pa.bool_()))
+        self.faults[fault] = f"{self.lazy.name}, column {quote(title)}: each row must hold {wanted}."
+        return [lists.list.get(place) for place in range(size)]
 
     def drawn(self, title: str) -> list[nw.Expr]:
         """Read a column of numbers, or each place of a column of lists, of which every cell keeps some."""
         if title not in self.numbers:
             self.numbers[title] = (
-                self._places(title) if holds_lists(self.draft.table, title) else [self.as_number(title)]
+                self._numbers_in_lists(title) if holds_lists(self.draft.table, title) else [self.as_number(title)]
             )
         return [nw.col(name) for name in self.numbers[title]]
 
     def as_number(self, title: str, strict: bool = True) -> str:
         """Add a field that holds a column as floats, with null where one is missing, or if not `strict`, no number."""
-        cells, table, marks = self.lazy.column(title), self.draft.table, self.draft.settings.na_value
+        cells, table, marks = self._single(title), self.draft.table, self.draft.settings.na_value
         sampled = read_any_numbers(table, title, marks)
         if not (is_number(table.column(title)) or pa.types.is_boolean(table.column(title).type)):
             written, text = as_text(table.column(title)), cells.cast(nw.String).str.strip_chars()
@@ -212,7 +187,7 @@ class Fields:
             cells = nw.when(~cells.is_in(numeric)).then(cells)
         return self.add(cells, pa.array(sampled, from_pandas=True))
 
-    def _places(self, title: str) -> list[str]:
+    def _numbers_in_lists(self, title: str) -> list[str]:
         cells, stored = self.lazy.column(title), self.draft.table.column(title)
         is_record = pa.types.is_struct(self.lazy.first_rows[self.lazy.stored(title)].type)
         is_dense_vector = pa.types.is_struct(stored.type) and {"size", "values"} <= set(stored.type.names)
@@ -223,14 +198,11 @@ class Fields:
             raise self.lazy.refusal(
                 f"the scores in {quote(title)} cannot be taken apart", "Give a column for each class, or a plain list."
             )
-        elif pa.types.is_fixed_size_list(stored.type):
-            cells = cells.cast(nw.List(nw.Float64))
-        matrix = read_lists(self.draft.table, title)
-        fault = self.add(cells.list.len() != matrix.shape[1], pa.nulls(len(matrix), pa.bool_()))
-        self.faults[fault] = f"{self.lazy.name}, column {quote(title)}: each row must hold {matrix.shape[1]} numbers."
+        sampled = read_lists(self.draft.table, title).T
+        places = self._places(title, cells, len(sampled), f"{len(sampled)} numbers")
         return [
-            self.add(cells.list.get(place).cast(nw.Float64), pa.array(sampled, from_pandas=True))
-            for place, sampled in enumerate(matrix.T)
+            self.add(place.cast(nw.Float64), pa.array(own, from_pandas=True))
+            for place, own in zip(places, sampled, strict=True)
         ]
 
     def sampled(self, number: nw.Expr) -> Floats:
@@ -247,27 +219,3 @@ def evaluated(rows: pa.Table, number: nw.Expr) -> Floats:
     """Work out an engine's expression on rows in memory, with NaN for null."""
     found = nw.from_native(rows).with_columns(value=number.cast(nw.Float64)).to_native()  # A constant fills every row.
     return to_numpy(found["value"], float, np.nan)
-
-
-def bounded(number: nw.Expr, low: float, high: float) -> nw.Expr:
-    """Clip a number. Null stays null, which SQL's GREATEST would not let it."""
-    return nw.when(number < low).then(low).when(number > high).then(high).otherwise(number)
-
-
-def side_of(number: nw.Expr, cuts: Sequence[float]) -> nw.Expr:
-    """Tell which cuts a number lies above, below or exactly at."""
-    steps = [step.cast(nw.Int8) for cut in sorted(set(cuts)) for step in (number >= cut, number > cut)]
-    return sum(steps[1:], steps[0])
-
-
-def spread_of(values: Floats) -> float:
-    """Find the range of the middle half, over that of a normal distribution; or where that is 0, the SD; or 1."""
-    low, high = np.quantile(values, [0.25, 0.75])
-    return float((high - low) / 1.35 or values.clip(-1e50, 1e50).std() or 1)
-
-
-def stretched(fields: Fields, number: nw.Expr, centre: float, spread: float) -> nw.Expr:
-    """Make a scale that is even near the centre and shrinks far off: sign(z) · 8 ((1 + |z| / 2)^¼ − 1)."""
-    half = fields.derive(bounded(fields.derive((number - centre) * (0.5 / spread)), -1e16, 1e16))
-    root = fields.derive((half.abs() + 1).sqrt())
-    return fields.derive((root.sqrt() - 1) * nw.when(half < 0).then(-8.0).otherwise(8.0))
