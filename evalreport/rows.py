@@ -18,6 +18,8 @@ Codes = NDArray[np.integer[Any]]
 
 MISSING = "(missing)"
 """The slice of the rows that lack a value."""
+FEW_NUMBERS = 20
+"""So many different numbers are each a slice. More are cut into bands."""
 UNPLACED = "(none)"
 """The fold or repeat of rows that took no part in cross-validation, such as a final test split."""
 _FEW_CODES = 6

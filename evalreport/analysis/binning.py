@@ -9,7 +9,7 @@ import numpy as np
 from evalreport.formatting import decimals_for, exact
 from evalreport.metrics.arrays import totals
 from evalreport.metrics.quantiles import quantile_function
-from evalreport.rows import MISSING, Column, Floats
+from evalreport.rows import FEW_NUMBERS, MISSING, Column, Floats
 
 OTHER = "(other)"
 
@@ -74,6 +74,11 @@ def as_values(feature: Feature) -> Column:
         return feature
     distinct, codes = np.unique(feature, return_inverse=True)
     return Column(codes, _Numerals(distinct))
+
+
+def has_few_values(values: Floats) -> bool:
+    """Tell whether each number can be a slice. Where it cannot, the first rows nearly always show it."""
+    return all(np.isfinite(np.unique(own)).sum() <= FEW_NUMBERS for own in (values[:10_000], values))
 
 
 def are_whole(values: Floats) -> bool:

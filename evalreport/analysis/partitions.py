@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from evalreport.analysis.binning import Cut, Feature, are_whole, as_values, at_quantiles, by_value
+from evalreport.analysis.binning import Cut, Feature, are_whole, as_values, at_quantiles, by_value, has_few_values
 from evalreport.analysis.scoring import Scoring
 from evalreport.errors import InputError, quote
 from evalreport.inference.weakness import ranks
@@ -49,7 +49,8 @@ def named_partitions(rows: Rows, name: str, gated: bool) -> Iterator[Partition]:
     feature = rows.feature(name)
     if gated:
         yield Partition({name: by_value(_gated_values(feature, name), rows.count, 1)}, listed=True)
-    elif isinstance(feature, Column):
+    elif isinstance(feature, Column) or has_few_values(feature):  # Other splits may have held more.
+        feature = as_values(feature)
         sizes = totals(feature.codes, rows.count)
         all_rare = sizes.max() < POOLED_BELOW
         if all_rare and np.count_nonzero(sizes) > MOST_PAIRED:

@@ -1,10 +1,11 @@
 """Read the columns to slice by."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
+import pyarrow as pa
 
 from evalreport.errors import InputError, listing, quote
 from evalreport.formatting import exact, series, shorten
@@ -15,10 +16,9 @@ from evalreport.reading.sources.table import Table
 from evalreport.reading.values.labels import counts_of, key, read_labels, recode, twins
 from evalreport.reading.values.numbers import all_numbers, read_any_numbers
 from evalreport.results import Choice
-from evalreport.rows import MISSING, Column, Floats, code_type
+from evalreport.rows import FEW_NUMBERS, MISSING, Column, Floats, code_type
 
 MOST_VALUES = 100_000
-_FEW_NUMBERS = 20
 
 
 def searchable(draft: Draft) -> list[str]:
@@ -43,10 +43,10 @@ def read_slices(draft: Draft) -> dict[str, Column | Floats]:
 def read_slice(draft: Draft, name: str) -> Column | Floats:
     """Read a column as its values, or as floats where it holds many different numbers."""
     table, as_written = draft.table, draft.settings.exact_labels
-    are_labels = as_written and table.count_distinct(name) <= _FEW_NUMBERS
+    are_labels = as_written and table.count_distinct(name) <= FEW_NUMBERS
     # 5% and $10 are what people type in a gate, and want to read.
     has_units = any(re.search("[%$€£¥]", cell) for cell in table.head(name))
-    are_labels = are_labels or (has_units and table.count_distinct(name) <= _FEW_NUMBERS)
+    are_labels = are_labels or (has_units and table.count_distinct(name) <= FEW_NUMBERS)
     if not are_labels and _holds_numbers(table, name):
         values = read_any_numbers(table, name)
         if not np.any(np.isfinite(values) & (np.abs(values) >= 2**53)):  # As floats, such long codes would merge.
@@ -98,15 +98,23 @@ def _holds_numbers(table: Table, name: str) -> bool:
 
 
 def _labels(table: Table, name: str, as_written: bool = False) -> Column:
-    return read_labels(table, name, "values to slice by", MOST_VALUES, "Slice by a coarser column.", as_written)
+    column = read_labels(table, name, "values to slice by", MOST_VALUES, "Slice by a coarser column.", as_written)
+    return Column(column.codes, _as_typed(column.names)) if pa.types.is_timestamp(table.column(name).type) else column
+
+
+def _as_typed(times: Sequence[str]) -> list[str]:
+    """Write stored times as a text file would: without a fraction of zeros, and as dates if all are at midnight."""
+    times = [re.sub(r"\.0+(?!\d)", "", time) for time in times]
+    dates = [re.sub(r" 00:00:00(Z|[+-]\d{4})?$", "", time) for time in times]
+    return times if any(":" in date for date in dates) else dates
 
 
 def _numbers(values: Floats) -> Column | Floats:
     values[np.isinf(values)] = np.nan
     distinct = np.unique(values[:10_000])
-    if len(distinct) <= _FEW_NUMBERS + 1:
+    if len(distinct) <= FEW_NUMBERS + 1:
         distinct = np.unique(values)
-    if np.isfinite(distinct).sum() > _FEW_NUMBERS or len(distinct) > _FEW_NUMBERS + 1:
+    if np.isfinite(distinct).sum() > FEW_NUMBERS or len(distinct) > FEW_NUMBERS + 1:
         return values
     names = [MISSING if np.isnan(value) else exact(value) for value in distinct]
     return Column(np.searchsorted(distinct, values).astype(code_type(len(names))), names)

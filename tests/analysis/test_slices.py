@@ -88,3 +88,20 @@ def test_the_search_keeps_a_cause_of_most_mistakes_and_a_feature_that_drives_the
     area = rng.uniform(40, 200, 2000)
     price = 3000 * area + np.where(area > 160, 9e4, 1e4) * rng.normal(size=2000)
     assert len(weak(evaluate({"area": area}, y_true=price, y_pred=3000 * area, find_slices=True))) == 1
+
+
+def test_few_numbers_are_listed_though_the_training_rows_have_many(scored):
+    week = np.arange(len(scored["y_true"])) % 40
+    result = evaluate(
+        {**scored, "week": week, "split": np.where(week < 37, "train", "test")}, y_score="new", slices="week"
+    ).result
+    assert [part.where["week"] for part in result.slices] == ["37", "38", "39"]
+
+
+@pytest.mark.parametrize(
+    "names", [["2026-03-01", "2026-04-01"], ["2026-03-01 00:00:00", "2026-03-01 12:30:00", "2026-03-02 00:00:00.050"]]
+)
+def test_stored_times_are_named_as_they_are_typed(scored, names):
+    times = np.resize(np.array(names, "datetime64[ms]"), len(scored["y_true"]))
+    result = evaluate({**scored, "batch": times}, y_score="new", slices="batch", time="").result
+    assert [part.where["batch"] for part in result.slices] == names
