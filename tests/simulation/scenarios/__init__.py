@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from importlib import import_module
 from pkgutil import iter_modules
+from unittest.mock import patch
 
 import numpy as np
 
@@ -25,6 +27,8 @@ class Scenario:
     aim: int = 92
     contrasts: Mapping[tuple[str, str, str, str], float] = field(default_factory=dict)
     """True gaps and ratios, by metric, protected column, group and variant."""
+    limits: Mapping[str, float] = field(default_factory=dict)
+    """Constants to replace, by their dotted names."""
 
 
 def every_scenario():
@@ -38,7 +42,10 @@ def simulate(scenario, replicates):
     events = defaultdict(lambda: defaultdict(list))
     for _ in range(replicates):
         drawn = scenario.draw(rng)
-        ev = evaluate(**(drawn if isinstance(drawn, dict) else {"data": drawn}), baseline="b", **scenario.options)
+        with ExitStack() as limits:
+            for name, value in scenario.limits.items():
+                limits.enter_context(patch(name, value))
+            ev = evaluate(**(drawn if isinstance(drawn, dict) else {"data": drawn}), baseline="b", **scenario.options)
         for metric, truth in truths.items():
             own, gap = ev.metric(metric, "a"), ev.result.find(metric, "a", versus="b")
             if own.low is not None:
