@@ -30,7 +30,8 @@ SCANS = {
 def scan(engine, path, shape):
     """Start the engine as the command does, and time only the query, once it is warm."""
     from evalreport.reading.sources.engines import engine_of
-    from evalreport.reading.sources.handover import files_at, started
+    from evalreport.reading.sources.handover import files_at
+    from evalreport.reading.sources.sessions import started
 
     def seconds(query):
         for _ in range(2):

@@ -6,12 +6,15 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
-from evalreport import evaluate
+from evalreport import InputError, evaluate
 from evalreport.reading.reduction import sample
-from evalreport.reading.sources import handover, lazy
+from evalreport.reading.sources import lazy, sessions
 from tests.engines import tables
+from tests.engines.comparing import N, assert_same
 
 SAMPLES = sorted((Path(__file__).parents[2] / "samples").glob("*.csv"))
 
@@ -69,6 +72,7 @@ def test_the_command_hands_over_files(command, request, rng, engine, form):
         (["a.xlsx"], "takes Parquet, JSON Lines or CSV"),
         (["cut.parquet"], "DuckDB could not read cut.parquet"),
         (["titled.csv"], "needs the header in the first line"),
+        (["twice.csv"], "more than one column named 'y_score'"),
         (["excel.csv"], "begins with a line that names its delimiter"),
     ],
 )
@@ -76,6 +80,7 @@ def test_what_an_engine_cannot_take(command, arguments, words):
     Path("a.csv").write_text("y_true,y_pred\n1,1\n")
     Path("titled.csv").write_text("Run 3\n\ny_true,y_pred\n1,1\n0,1\n")
     Path("excel.csv").write_text("sep=;\ny_true;y_pred\n1;1\n", encoding="utf-8-sig")
+    Path("twice.csv").write_text("y_true,y_score,y_score\n1,0.2,0.9\n0,0.3,0.1\n")
     Path("a.xlsx").write_bytes(b"PK\x03\x04\x00\x00")
     Path("cut.parquet").write_bytes(b"PAR1 and no more")
     run = command("report", *arguments, "--engine", "duckdb")
@@ -106,5 +111,82 @@ def test_duckdb_gets_no_more_threads_than_its_memory_allows(monkeypatch):
         return connections[-1]
 
     monkeypatch.setattr(duckdb, "connect", on_many_cores)
-    with handover.started("duckdb", lambda _: None):
+    with sessions.started("duckdb", lambda _: None):
         assert connections[0].sql("SELECT current_setting('threads')").fetchall() == [(2,)]
+
+
+@pytest.fixture(params=["duckdb", "spark"])
+def both_ways(request):
+    """Evaluate a file through --engine, and in memory."""
+    if request.param == "spark":
+        request.getfixturevalue("spark")
+    return lambda path, **options: [evaluate(path, engine=own, **options).result for own in (request.param, None)]
+
+
+def test_quotes_that_come_late(both_ways, tmp_path):
+    late = ['"",cat,a', 'cat,dog,"b, c"', 'dog,dog,"27"" wide"'] * 5
+    (tmp_path / "a.csv").write_text("\n".join(["y_true,y_pred,kind", *["cat,cat,a", "dog,cat,a"] * (N // 2), *late]))
+    handed, read = both_ways(tmp_path / "a.csv", slices="kind")
+    assert_same(handed, read)
+    assert (handed.rows.used, len(handed.slices)) == (N + 10, 3)
+
+
+@pytest.mark.parametrize("second", ["y_score,y_true,note\n0.5,1,a", 'y_true,y_score,note\n1,0.5,"two\nlines"'])
+def test_what_spark_would_put_in_the_wrong_column(spark, tmp_path, second):
+    (tmp_path / "part-0.csv").write_text("y_true,y_score,note\n" + "1,0.75,a\n0,0.25,a\n" * 20)
+    (tmp_path / "part-1.csv").write_text(second)
+    assert evaluate(tmp_path, engine="duckdb").rows.used == 41
+    with pytest.raises(InputError, match=r"takes columns by place|Malformed CSV record"):
+        evaluate(tmp_path, engine="spark")
+
+
+def test_json_of_mixed_types(both_ways, tmp_path):
+    rows = [{"y_true": label, "out": {"y_pred": label, "note": "a"}, "y_pred": str(label)} for label in (1, 2, "other")]
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows * 20)))
+    for column in ("y_pred", "out.y_pred"):
+        handed, _ = both_ways(tmp_path / "a.jsonl", y_pred=column)
+        assert (handed.classes, handed.find("accuracy").value) == (("1", "2", "other"), 1)
+
+
+def test_only_the_folders_within_a_table_are_columns(both_ways, rng, tmp_path):
+    frame, folder = pd.DataFrame(tables.binary(rng, 400)), tmp_path / "split=train" / "region=all" / "out"
+    frame.assign(region=["a/b c", "d's"] * 200).to_parquet(folder, partition_cols=["region"])
+    handed, read = both_ways(folder, slices="region")
+    assert_same(handed, read)
+    assert (handed.split, [part.where["region"] for part in handed.slices]) == (None, ["a/b c", "d's"])
+
+
+def test_a_point_among_decimal_commas_groups_thousands(tmp_path, request):
+    path = tmp_path / "a.csv"
+    path.write_text("y_true;y_pred;rate\n" + "1.200;1.100;0,5\n900;950;0,25\n" * 4000)
+    assert evaluate(path, engine="duckdb", task="regression").metric("mae").value == 75
+    request.getfixturevalue("large")
+    with pytest.raises(InputError, match=r"'1\.200' in 'y_true' is not read as a number"):
+        evaluate(path, engine="duckdb", task="regression")
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_words_for_missing_among_numbers(both_ways, rng, tmp_path, request, is_large):
+    if is_large:
+        request.getfixturevalue("large")
+    frame = pd.DataFrame(tables.binary(rng, N) | {"user_id": np.arange(N) // 20}, dtype=object)
+    frame["split"] = np.repeat(["train", "test"], N // 2)
+    frame.loc[::100, "user_id"], frame.loc[N - 2 :, "y_score"] = "NA", ["<NA>", "none"]
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    handed, read = both_ways(tmp_path / "a.csv")
+    assert (handed.rows, handed.sample.groups, handed.leaks) == (read.rows, read.sample.groups, read.leaks)
+    assert not any(leak.count for leak in handed.leaks)
+
+
+@pytest.mark.usefixtures("large")
+def test_a_fault_that_duckdb_meets_while_it_streams(tmp_path):
+    (tmp_path / "a.csv").write_text("y_true,y_score\n" + "1,0.75\n0,0.25\n" * 1_000_000 + "1,high\n")
+    with pytest.raises(InputError, match=r'DuckDB could not read .* column "y_score".*"high"'):
+        evaluate(duckdb.read_csv(str(tmp_path / "a.csv")))
+
+
+def test_idle_columns_of_rare_types(scored):
+    frame = pl.DataFrame(scored).with_columns(wide=pl.lit(1, pl.Int128))
+    spans = pa.table(scored).append_column("span", pa.array([pa.MonthDayNano([1, 2, 0])] * len(frame)))
+    for table in (frame.lazy(), spans):
+        assert evaluate(table, y_score="new").rows.used == len(frame)

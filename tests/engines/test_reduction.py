@@ -485,3 +485,30 @@ def test_one_value_in_a_list(kept_by, rng, engine, size):
     }
     reduced = evaluate(kept_by(engine, lists), slices="region").result
     assert_same(reduced, evaluate(pa.table(columns), slices="region").result)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_spellings_of_a_split_that_the_sample_lacks(kept_by, rng, engine):
+    columns = with_design(tables.binary, rng, N, "split", "date", "user_id")
+    columns["split"][-3:] = ["Test", "test ", "TRAIN"]
+    reduced, exact = both(kept_by, engine, columns)
+    assert reduced.sample.groups == exact.sample.groups
+    assert_same(reduced, exact)
+
+
+def test_scores_named_after_classes_in_a_table_sorted_by_class(kept_by, rng):
+    truth, *shares = tables.classes(rng, N).values()
+    names, order = np.array(["cat", "dog", "fox"]), np.argsort(truth)
+    columns = {"label": names[truth[order]]} | {name: own[order] for name, own in zip(names, shares, strict=True)}
+    assert_same(*both(kept_by, "polars", columns))
+
+
+def test_columns_that_may_have_a_role_are_named(kept_by, rng):
+    reduced, _ = both(kept_by, "polars", tables.binary(rng, N) | {"exposure": rng.random(N), "age": rng.random(N)})
+    assert [choice.value for choice in reduced.choices if choice.subject == "Not used"] == ["exposure"]
+
+
+def test_many_numbered_classes_stay_classes(kept_by, rng):
+    truth = rng.integers(100, size=N)
+    guess = np.where(rng.random(N) < 0.7, truth, rng.integers(100, size=N))  # Most cells are misses, but few rows.
+    assert_same(*both(kept_by, "duckdb", {"y_true": truth, "y_pred": guess}))

@@ -160,3 +160,17 @@ def test_renumbered_classes_are_told_by_the_rows_and_not_by_the_cells(kept_by, r
     )
     with pytest.raises(InputError, match="if it were renumbered"):
         evaluate(kept_by("duckdb", {"y_true": truth, "y_pred": np.where(is_right, 1 - truth, truth)}))
+
+
+@pytest.mark.parametrize("miss", [1, 50])
+def test_counts_whose_large_values_no_sample_holds(kept_by, rng, miss):
+    truth = np.append(rng.integers(4, size=N - 30), np.arange(4, 34))
+    guess = np.where(truth < 4, truth + rng.integers(-1, 2, size=N), truth + miss).clip(0)
+    with pytest.raises(InputError, match="regression"):
+        evaluate(kept_by("polars", {"y_true": truth, "y_pred": guess}))
+
+
+def test_polars_names_the_column_by_its_title(kept_by, rng):
+    truth, score = tables.binary(rng, N).values()
+    with pytest.raises(InputError, match="in column 'y_score'"):
+        evaluate(kept_by("polars", {"y_true": truth, "y_score": [*score[1:].astype(str), "high"]}))

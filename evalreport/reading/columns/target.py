@@ -2,24 +2,26 @@
 
 import re
 
-import numpy as np
-
 from evalreport.errors import InputError, listing, quote
 from evalreport.formatting import percent, series
 from evalreport.reading.columns.classes import labels_in
 from evalreport.reading.columns.draft import Draft
 from evalreport.reading.columns.spec import Decision, ModelColumns, Target
 from evalreport.reading.columns.vocabulary import TASK_COLUMN
-from evalreport.reading.columns.whole_numbers import classes_or_amounts, right_once_renumbered, whole_pairs
+from evalreport.reading.columns.whole_numbers import (
+    classes_or_amounts,
+    right_once_renumbered,
+    rows_written_out,
+    whole_pairs,
+)
 from evalreport.reading.sources.notation import natural, words
 from evalreport.reading.values.labels import conventional_pair, key, read_labels, recode
 from evalreport.reading.values.lists import holds_lists
-from evalreport.reading.values.numbers import kind_of, read_numbers, starts_with_shares
+from evalreport.reading.values.numbers import kind_of, starts_with_shares
 from evalreport.results import Choice
-from evalreport.rows import Array, evenly
+from evalreport.rows import Array
 
 _MOST_WHOLE_CLASSES = 20
-_MOST_COMPARED = 200_000
 _CLUSTERS = re.compile(r"\b(clusters?|k ?(means|medoids|modes)|h?dbscan|agglomerative|leiden|louvain)\b")
 _STATED = {
     "classification": Decision(Target.CLASSES),
@@ -143,11 +145,7 @@ def ask_if_renumbered(draft: Draft) -> None:
     is_stated = draft.settings.task or TASK_COLUMN in draft.table.header
     if is_stated or draft.spec.target not in Target.CLASSES:
         return
-    table, classes = draft.table, draft.spec.classes
-
-    rows: Array | slice = slice(None)
-    if counts := draft.spec.roles.get("count"):
-        rows = evenly(len(table), np.nan_to_num(read_numbers(table, counts)).clip(0), _MOST_COMPARED)
+    table, classes, rows = draft.table, draft.spec.classes, rows_written_out(draft)
 
     def codes(name: str) -> Array:
         column = labels_in(table, name, classes.exact)

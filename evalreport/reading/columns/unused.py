@@ -20,7 +20,7 @@ def name_lookalikes(draft: Draft) -> Decision:
     spares = {name for model in spec.models for spare in model.spares for name in spare.used if "model" in spec.roles}
     found: dict[tuple[str, str], list[str]] = {}
     for name in draft.unclaimed:
-        if name not in spares and name not in spec.slices.values() and (look := _looks_like(draft, name)):
+        if name not in spares and name not in spec.slices.values() and (look := looks_like(draft, name)):
             found.setdefault(look, []).append(shorten(name, 40))
     notes = (
         Choice(subject="Not used", value=series(names), reason=f"may be {kind}", flag=flag)
@@ -29,7 +29,8 @@ def name_lookalikes(draft: Draft) -> Decision:
     return Decision(None, notes=tuple(notes))
 
 
-def _looks_like(draft: Draft, name: str) -> tuple[str, str] | None:
+def looks_like(draft: Draft, name: str) -> tuple[str, str] | None:
+    """Say what a column may be, and give the flag that would use it."""
     said, spaced, role = meaning(name), " ".join(words(name)), role_of(name)
     if name in draft.table.repeated:
         return None

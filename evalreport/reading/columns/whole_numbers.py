@@ -7,11 +7,19 @@ from evalreport.reading.columns.agreement import TELLING_ROWS, correlation
 from evalreport.reading.columns.draft import Draft
 from evalreport.reading.columns.spec import Target
 from evalreport.reading.values.labels import IGNORE_INDEX
-from evalreport.reading.values.numbers import read_any_numbers
-from evalreport.rows import Array
+from evalreport.reading.values.numbers import read_any_numbers, read_numbers
+from evalreport.rows import Array, evenly
 
-_SAMPLE = 20_000
+_SAMPLE, _MOST_WRITTEN_OUT = 20_000, 200_000
 _TELLING_MISSES = 10
+
+
+def rows_written_out(draft: Draft) -> Array | slice:
+    """Pick counted rows as often as a large sample of the rows behind them would. Other rows are all taken."""
+    counts = draft.spec.roles.get("count")
+    if counts is None:
+        return slice(None)
+    return evenly(len(draft.table), np.nan_to_num(read_numbers(draft.table, counts)).clip(0), _MOST_WRITTEN_OUT)
 
 
 def whole_pairs(draft: Draft, label: str) -> tuple[Array, Array] | None:
@@ -22,6 +30,8 @@ def whole_pairs(draft: Draft, label: str) -> tuple[Array, Array] | None:
         )
     except InputError:
         return None
+    written_out = rows_written_out(draft)
+    true, predicted = true[written_out], predicted[written_out]
     rows = _sample(np.isfinite(true) & np.isfinite(predicted) & (true != int(IGNORE_INDEX)))
     return (true[rows], predicted[rows]) if len(rows) >= TELLING_ROWS else None
 

@@ -13,7 +13,7 @@ from evalreport.analysis.leakage import EXAMPLES, Line, lines_of, older_than_tra
 from evalreport.reading.context import MOST_FOLDS
 from evalreport.reading.reduction.counted import Counted
 from evalreport.reading.reduction.design import Design, rows_of, with_truth
-from evalreport.reading.reduction.fields import Fields
+from evalreport.reading.reduction.fields import Fields, coded
 from evalreport.reading.reduction.fingerprints import PLACE_BITS, Crossing, crossings
 from evalreport.reading.sources.arrow import ArrowArray, as_text
 from evalreport.reading.sources.cells import simplify
@@ -23,7 +23,6 @@ from evalreport.rows import Column, Context
 
 Unit = Literal["id", "group"]
 _UNITS: tuple[Unit, ...] = ("id", "group")
-_FEW_CELLS = 12
 
 
 def audit(fields: Fields, design: Design, counted: Counted, context: Context) -> Iterator[Leak]:
@@ -56,12 +55,7 @@ def _coded(fields: Fields, counted: Counted, context: Context, role: str) -> nw.
     codes = counted.codes_of(context, title, getattr(context, role).codes)
     column, blank = nw.col(fields.labels[title]), nw.lit(codes.pop(None, None), nw.Int32)
     kept = dict(zip(fields.as_kept(title, codes), codes.values(), strict=True))
-    coded = column.replace_strict(kept, default=None)
-    if len(kept) <= _FEW_CELLS:  # DuckDB tests these in turn faster than it looks them up.
-        coded = nw.lit(None, nw.Int32)
-        for cell, code in kept.items():
-            coded = nw.when(column == cell).then(nw.lit(code, nw.Int32)).otherwise(coded)
-    return nw.when(column.is_null()).then(blank).otherwise(coded)
+    return nw.when(column.is_null()).then(blank).otherwise(coded(column, kept))
 
 
 def _by_hashes(lazy: LazyTable, frame: Frame, lines: Sequence[Line], what: Unit, bits: Mapping[str, int]) -> list[Leak]:

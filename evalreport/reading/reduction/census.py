@@ -1,25 +1,26 @@
 """Ask the whole table what a sample cannot tell: how many groups it has, and where its times and ids begin and end."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import narwhals as nw
 import numpy as np
+import pyarrow as pa
 
 from evalreport.analysis.cases import ends_digest
 from evalreport.errors import InputError, quote
 from evalreport.reading.reduction.design import Design, rows_of, splits_in
-from evalreport.reading.reduction.fields import Fields
+from evalreport.reading.reduction.fields import Fields, coded
 from evalreport.reading.reduction.sample import Sample
-from evalreport.reading.sources.arrow import as_text
 from evalreport.reading.sources.lazy import Frame
-from evalreport.reading.splits import splits_of
 from evalreport.reading.values.numbers import all_numbers, kind_of
 
 _MOST_COUNTED = 1_000_000
 """More groups than this are counted on a share of them."""
+
+Asked = dict[str, tuple[str, Literal["sum", "min", "max"]]]
+"""By the name of an answer: a column, and what to take of it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,19 +50,18 @@ def take_census(
         return Census()
     sift = sift or bool(design.count) or not (fields.sampled(is_used) == 1).all()
     is_used = is_used if sift else nw.lit(True)
-    spellings, (columns, asked) = _spellings(fields, design), _ends(fields, design, is_used)
-    frame = rows_of(fields, design, has_truth).with_columns(side=_side(design, spellings), **columns)
+    columns, asked = _ends(fields, design, is_used)
+    frame = rows_of(fields, design, has_truth).with_columns(**columns)
     # Polars holds every row to group them by a constant.
-    by_side = (
-        frame.group_by("side").agg(**asked) if design.split else frame.select(**asked).with_columns(side=nw.lit(0))
-    )
-    found = fields.lazy.collect(by_side, "looking at times and ids")
-    sides, own, leading = found.to_pylist(), found.to_pylist()[0], None
-    if design.split and len(sides) > 1:
-        cells = as_text(found["side"]).fill_null("").to_pylist()
-        last = next(reversed(splits_of(cells, fields.draft.settings.test_split)), cells[0])
-        own = sides[cells.index(last)]
-        leading = (own["side"], *(cell for cell, usual in spellings.items() if usual == own["side"]))
+    by_cell = frame.group_by(design.split).agg(**_asking(asked)) if design.split else frame.select(**_asking(asked))
+    found = fields.lazy.collect(by_cell, "looking at times and ids")
+    splits = splits_in(fields, found[design.split]) if design.split else {}
+    order = list(dict.fromkeys(splits.values()))
+    codes = {cell: order.index(split) for cell, split in splits.items()}
+    side_of_rows = coded(nw.col(design.split), codes).fill_null(-1) if design.split else nw.lit(0)
+    sides = _by_side(found, side_of_rows, asked)
+    own = sides[-1]
+    leading = tuple(cell for cell, code in codes.items() if code == own["side"]) if len(sides) > 1 else None
 
     lacks_times = any(side.get("timeless") for side in sides)
     if lacks_times and fields.draft.settings.time:
@@ -79,29 +79,42 @@ def take_census(
     if not design.group:
         return census
     thinning = math.ceil(_likely_groups(fields, sample) / _MOST_COUNTED)
-    named = _named_groups(fields, frame.filter(is_used & ~nw.col(design.group).is_null()), thinning)
+    grouped = frame.filter(is_used & ~nw.col(design.group).is_null()).with_columns(side=side_of_rows)
+    named = _named_groups(fields, grouped, thinning)
     groups = {side["side"]: named.get(side["side"], 0) + int(side["blank"] or 0) for side in sides}
     return replace(
         census, groups=groups[own["side"]], all_groups=max(sum(groups.values()), 1), groups_are_estimated=thinning > 1
     )
 
 
-def _ends(fields: Fields, design: Design, is_used: nw.Expr) -> tuple[dict[str, nw.Expr], dict[str, nw.Expr]]:
+def _ends(fields: Fields, design: Design, is_used: nw.Expr) -> tuple[dict[str, nw.Expr], Asked]:
     """Give the columns to add to the rows, and what to ask of them."""
-    clock, columns, asked = nw.col("clock"), {}, {}
+    columns: dict[str, nw.Expr] = {}
+    asked: Asked = {}
     if design.group:
         columns["blank"] = (nw.col(design.group).is_null() & is_used).cast(nw.Float64)
-        asked["blank"] = nw.col("blank").sum()
+        asked["blank"] = ("blank", "sum")
     if design.time:
-        columns["timeless"] = clock.is_null().cast(nw.Int8)
-        asked |= {"first": clock.min(), "last": clock.max(), "timeless": nw.col("timeless").max()}
+        columns["timeless"] = nw.col("clock").is_null().cast(nw.Int8)
+        asked |= {"first": ("clock", "min"), "last": ("clock", "max"), "timeless": ("timeless", "max")}
     if title := fields.draft.spec.roles.get("id"):
         table = fields.draft.table
         are_numbers = kind_of(table, title) == "whole" and all_numbers(table, title)
         ids = nw.col(fields.as_number(title, strict=False) if are_numbers else fields.as_identifier(title))
         columns["id"] = nw.when(is_used & ~ids.is_null()).then(ids)
-        asked |= {"lowest": nw.col("id").min(), "highest": nw.col("id").max()}
+        asked |= {"lowest": ("id", "min"), "highest": ("id", "max")}
     return columns, asked
+
+
+def _asking(asked: Asked) -> dict[str, nw.Expr]:
+    return {name: getattr(nw.col(column), how)() for name, (column, how) in asked.items()}
+
+
+def _by_side(found: pa.Table, side: nw.Expr, asked: Asked) -> list[dict[str, Any]]:
+    """Join the answers for all the spellings of each split, and put the split that leads last."""
+    again: Asked = {name: (name, how) for name, (_, how) in asked.items()}
+    joined = nw.from_native(found).with_columns(side=side).group_by("side").agg(**_asking(again))
+    return list(joined.sort("side").iter_rows(named=True))
 
 
 def _named_groups(fields: Fields, frame: Frame, thinning: int) -> dict[Any, int]:
@@ -118,24 +131,6 @@ def _is_used(fields: Fields, design: Design) -> nw.Expr:
         answers = [~nw.col(fields.field_of(model.used[-1])).is_null() for model in fields.draft.spec.models]
         marks.append(nw.any_horizontal(answers, ignore_nulls=False))
     return nw.all_horizontal(nw.lit(True), *marks, ignore_nulls=False)
-
-
-def _spellings(fields: Fields, design: Design) -> dict[Any, Any]:
-    """Map the sample's ways to write a split to one of them, so that a group under two counts once."""
-    if design.split is None:
-        return {}
-    usual: dict[str, Any] = {}
-    splits = splits_in(fields, fields.in_sample[design.split])
-    return {cell: usual.setdefault(split, cell) for cell, split in splits.items()}
-
-
-def _side(design: Design, spellings: Mapping[Any, Any]) -> nw.Expr:
-    if design.split is None:
-        return nw.lit(0)
-    side = nw.col(design.split)
-    for cell, usual in spellings.items():
-        side = side if cell == usual else nw.when(nw.col(design.split) == cell).then(nw.lit(usual)).otherwise(side)
-    return side
 
 
 def _likely_groups(fields: Fields, sample: Sample) -> float:

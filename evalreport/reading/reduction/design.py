@@ -83,9 +83,9 @@ def find_design(fields: Fields, has_truth: Array) -> Design:
 def splits_in(fields: Fields, stored: ArrowArray) -> dict[Any, str]:
     """Name the split of each different cell, training first."""
     stored = pa.chunked_array(stored).unique()
-    cells = dict(zip(as_text(stored).to_pylist(), stored.to_pylist(), strict=True))
-    split_of = splits_of(filter(None, cells), fields.draft.settings.test_split)
-    return {cells[cell]: split for cell, split in split_of.items()}
+    cells = list(zip(as_text(stored).to_pylist(), stored.to_pylist(), strict=True))
+    split_of = splits_of((text for text, _ in cells), fields.draft.settings.test_split)
+    return {cell: split for named, split in split_of.items() for text, cell in cells if text == named}
 
 
 def _earlier_splits(fields: Fields, is_scored: Array) -> list[Any]:

@@ -14,8 +14,9 @@ from evalreport.reading.opening import Opened, Readers, open_sources
 from evalreport.reading.reduction.sample import fetch_small
 from evalreport.reading.reduction.steps import reduce
 from evalreport.reading.sources.engines import engine_errors
-from evalreport.reading.sources.handover import PLAIN_CSV, files_at, started
+from evalreport.reading.sources.handover import PLAIN_CSV, files_at
 from evalreport.reading.sources.lazy import LazyTable, open_lazy
+from evalreport.reading.sources.sessions import started
 from evalreport.reading.sources.table import Table
 from evalreport.results import SourceFile
 from evalreport.rows import Dataset
@@ -66,7 +67,7 @@ def _lazy_tables(
         if own:
             with engine_errors(session.name, name, PLAIN_CSV if own.format == "csv" else ""):
                 native = session.open(own)
-        yield None if native is None else open_lazy(name, native, progress)
+        yield None if native is None else open_lazy(name, native, progress, own.delimiter if own else "")
 
 
 def _with_files(dataset: Dataset, sources: Sequence[Source], tables: Sequence[LazyTable | None]) -> Dataset:

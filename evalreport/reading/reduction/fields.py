@@ -1,6 +1,6 @@
 """The columns that a reduction reads, each both as an expression for the engine and as the cells of a sample."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,12 +22,14 @@ from evalreport.reading.sources.arrow import (
     to_numpy,
 )
 from evalreport.reading.sources.lazy import Frame, LazyTable
-from evalreport.reading.sources.notation import PLAIN_NUMBER
+from evalreport.reading.sources.notation import NA_SPELLINGS, NO_NUMBER_SPELLINGS, PLAIN_NUMBER
+from evalreport.reading.values.identifiers import are_numerals
 from evalreport.reading.values.lists import holds_lists, read_lists
 from evalreport.reading.values.numbers import read_any_numbers
 from evalreport.rows import Floats
 
-_NO_NUMBER = ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"]
+_FEW_CELLS = 12
+"""DuckDB tests so many in turn faster than it looks them up."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,14 +128,17 @@ class Fields:
         return self.add(cells, sampled)
 
     def as_identifier(self, title: str) -> str:
-        """Add a field that holds ids as they are read in memory: trimmed, with 1 for 1.0 and null for a blank."""
+        """Add a field that holds ids as they are read in memory: trimmed, with 1 for 1.0, and null if missing."""
         name = self.as_stored(title)
-        if self._is_text(title):
-            self.padded.append(name)
-            if matches(as_text(self.in_sample[name]), PLAIN_NUMBER).any():
-                cells = self.in_engine[name]
-                is_dotted = cells.str.contains(".0", literal=True) & cells.str.contains(r"^\s*-?\d+\.0+\s*$")
-                self.in_engine[name] = nw.when(is_dotted).then(cells.str.replace_all(r"\.0+", "")).otherwise(cells)
+        if not self._is_text(title):
+            return name
+        self.padded.append(name)
+        cells, sampled = self.in_engine[name], as_text(self.in_sample[name])
+        if matches(sampled, PLAIN_NUMBER).any():
+            is_dotted = cells.str.contains(".0", literal=True) & cells.str.contains(r"^\s*-?\d+\.0+\s*$")
+            self.in_engine[name] = nw.when(is_dotted).then(cells.str.replace_all(r"\.0+", "")).otherwise(cells)
+        if are_numerals(sampled):
+            self.in_engine[name] = nw.when(~cells.str.to_lowercase().is_in(NA_SPELLINGS)).then(self.in_engine[name])
         return name
 
     def _is_text(self, title: str) -> bool:
@@ -176,11 +181,11 @@ class Fields:
         sampled = read_any_numbers(table, title, marks)
         if not (is_number(table.column(title)) or pa.types.is_boolean(table.column(title).type)):
             written, text = as_text(table.column(title)), cells.cast(nw.String).str.strip_chars()
-            if (is_odd := ~np.isnan(sampled) & ~matches(written, PLAIN_NUMBER)).any() and strict:
+            plain = r"[+-]?\d+" if table.decimal == "," else PLAIN_NUMBER  # A point would then group thousands.
+            if (is_odd := ~np.isnan(sampled) & ~matches(written, plain)).any() and strict:
                 problem = f"{quote(written[first(is_odd)].as_py())} in {quote(title)} is not read as a number"
                 raise self.lazy.refusal(problem, "Write plain numbers with a decimal point, or cast the column first.")
-            absent = written.filter(pa.array(np.isnan(sampled))).drop_null().unique().to_pylist()
-            is_filled = ~text.is_in([*_NO_NUMBER, *marks, *absent])
+            is_filled = ~text.str.to_lowercase().is_in([*NO_NUMBER_SPELLINGS, *(mark.lower() for mark in marks)])
             cells = nw.when(is_filled if strict else text.str.contains(r"^-?\d+(\.0*)?$")).then(text)
         cells = cells.cast(nw.Float64)
         if numeric := [float(mark) for mark in marks if mark.lstrip("-").replace(".", "", 1).isdigit()]:
@@ -219,3 +224,13 @@ def evaluated(rows: pa.Table, number: nw.Expr) -> Floats:
     """Work out an engine's expression on rows in memory, with NaN for null."""
     found = nw.from_native(rows).with_columns(value=number.cast(nw.Float64)).to_native()  # A constant fills every row.
     return to_numpy(found["value"], float, np.nan)
+
+
+def coded(column: nw.Expr, codes: Mapping[Any, int]) -> nw.Expr:
+    """Put codes in the place of some cells, and null in that of any other."""
+    if len(codes) > _FEW_CELLS:
+        return column.replace_strict(codes, default=None)
+    found: nw.Expr = nw.lit(None, nw.Int32)
+    for cell, code in codes.items():
+        found = nw.when(column == cell).then(nw.lit(code, nw.Int32)).otherwise(found)
+    return found

@@ -12,10 +12,14 @@ from evalreport.reading.columns.dates import looks_like_dates
 from evalreport.reading.columns.draft import ColumnRule
 from evalreport.reading.columns.flags import likely_columns
 from evalreport.reading.columns.spec import ColumnSpec
+from evalreport.reading.columns.unused import looks_like
 from evalreport.reading.columns.vocabulary import may_name_entities
 from evalreport.reading.opening import Opened
 from evalreport.reading.sources.lazy import LazyTable
+from evalreport.reading.sources.notation import is_absent
 from evalreport.reading.sources.table import Table
+from evalreport.reading.values.labels import key
+from evalreport.reading.values.numbers import starts_with_shares
 from evalreport.settings import Settings
 
 SAMPLED_ROWS = 200_000
@@ -78,12 +82,15 @@ def _on_first_rows(lazy: LazyTable, find: Find) -> Opened | None:
 
 
 def _worth_reading(lazy: LazyTable, settings: Settings, first: Opened | None) -> list[str]:
-    """Keep the columns in use, and those that the first rows may have hidden: a model's name or a split."""
+    """Keep the columns in use or worth a note, and those whose role the first rows may have hidden."""
     if first is None:
         return lazy.frame.columns
     table, spec = lazy.as_table(lazy.first_rows), first.drafts[0].spec
     titles = [*spec.used, *spec.reserved, *likely_columns(table, settings)]
+    titles += [title for title in first.drafts[0].unclaimed if looks_like(first.drafts[0], title)]
     titles += [title for title in table.header if looks_like_dates(table, title) or _is_constant(lazy, table, title)]
+    if "truth" in spec.roles and len({key(cell) for cell in table.head(spec.truth) if not is_absent(cell)}) <= 1:
+        titles += [title for title in table.header if starts_with_shares(table, title)]  # Other classes' scores.
     kept = {lazy.stored(title) for title in titles if table.find(title)}
     return [name for name in lazy.frame.columns if name in kept]
 

@@ -29,12 +29,12 @@ from evalreport.reading.reduction.sample import Find, draw_sample
 from evalreport.reading.reduction.tallies import Tallier
 from evalreport.reading.reduction.time_steps import ways_to_cut
 from evalreport.reading.sources.lazy import LazyTable, without_places
-from evalreport.reading.sources.table import Table
 from evalreport.reading.sources.views import keep_rows
 from evalreport.reading.values.numbers import kind_of
 from evalreport.rows import Array, Context, Dataset, Reduced, Rows
 from evalreport.settings import Settings
 
+_OF_TARGET = [rule for rule in TARGET_RULES if rule[0] == "target"]
 _ONE_TABLE = "Make each model a column of one table."
 
 
@@ -57,7 +57,7 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
     del cells
 
     _refuse_stacked(lazy, counted.draft)
-    _ask_if_amounts(fields.draft, counted.draft.table)
+    _ask_if_amounts(fields.draft, counted.draft)
     settled = settle(replace(sample.opened, drafts=[counted.draft]), readers)
     dataset = build_dataset(settled)
     context = counted.completed(next(iter(dataset.models.values())).context)
@@ -91,8 +91,7 @@ def _needs(lazy: LazyTable, opened: Opened, readers: Readers) -> tuple[Fields, N
     if others:
         raise lazy.refusal("they cannot be paired with those of another file", _ONE_TABLE)
     _refuse_stacked(lazy, draft)
-    rules = [rule for rule in TARGET_RULES if rule[0] == "target"]
-    (draft,) = apply_rules(rules, [draft])
+    (draft,) = apply_rules(_OF_TARGET, [draft])
     spec = draft.spec
     task = spec.task or next(name for name, own in readers.items() if own.target in spec.target)
     reader = readers[task]
@@ -125,13 +124,18 @@ def _shown(fields: Fields, needs: Needs) -> dict[str, str]:
     return {title: fields.for_show(title) for title in titles}
 
 
-def _ask_if_amounts(sampled: Draft, whole: Table) -> None:
-    """Ask where a sample's whole numbers were taken for classes, and the table also holds fractions."""
+def _ask_if_amounts(sampled: Draft, whole: Draft) -> None:
+    """Ask where a sample's whole numbers were taken for classes, and the table also holds fractions, or many more."""
     spec = sampled.spec
-    is_guessed = spec.target in Target.CLASSES and not sampled.settings.task
-    for title in filter(None, (spec.truth, *(model.label for model in spec.models)) if is_guessed else ()):
-        if kind_of(whole, title) == "fraction" and kind_of(sampled.table, title) == "whole":
-            raise InputError(
-                f"In {whole.name}, {quote(title)} holds whole numbers and a few fractions. Correct those, or give "
-                "--task regression or --task multiclass."
-            )
+    if spec.target not in Target.CLASSES or sampled.settings.task:
+        return
+    ways_out = "give --task regression or --task multiclass."
+    for title in filter(None, (spec.truth, *(model.label for model in spec.models))):
+        if kind_of(whole.table, title) == "fraction" and kind_of(sampled.table, title) == "whole":
+            problem = f"{quote(title)} holds whole numbers and a few fractions"
+            raise InputError(f"In {whole.table.name}, {problem}. Correct those, or {ways_out}")
+    decisions = {subject: decision for subject, decision in whole.spec.decisions.items() if subject != ("target", "")}
+    (anew,) = apply_rules(_OF_TARGET, [replace(whole, spec=replace(whole.spec, decisions=decisions))])
+    if anew.spec.target not in Target.CLASSES:
+        problem = f"{quote(spec.truth)} holds a few common whole numbers and many rare ones"
+        raise InputError(f"In {whole.table.name}, {problem}. To say what they are, {ways_out}")

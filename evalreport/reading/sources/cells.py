@@ -33,6 +33,9 @@ def simplify(cells: ArrowArray) -> ArrowArray:
         return _by_label(cells)
     if pa.types.is_decimal(kind):
         return cells.cast(pa.string()).cast(pa.float64() if kind.scale else pa.string())
+    if pa.types.is_interval(kind):
+        spans = [own and f"P{own.months}M{own.days}DT{own.nanoseconds / 1e9:g}S" for own in cells.to_pylist()]
+        return pa.chunked_array([spans], pa.string())  # As ISO 8601 writes them.
     if pa.types.is_float16(kind):
         return cells.cast(pa.float64())
     if is_number(cells) or is_nested(cells) or pa.types.is_boolean(kind) or pa.types.is_temporal(kind):

@@ -11,9 +11,11 @@ import pyarrow as pa
 
 from evalreport.errors import InputError, quote
 from evalreport.reading.sources.arrow import BLANKS, to_numpy
+from evalreport.reading.sources.cells import simplify
 from evalreport.reading.sources.engines import Engine, LocalEngine, Native, engine_errors, engine_of
+from evalreport.reading.sources.notation import decimal_mark
 from evalreport.reading.sources.objects import table_of
-from evalreport.reading.sources.table import Table
+from evalreport.reading.sources.table import Table, head_of
 from evalreport.rows import Array
 
 MOST_FETCHED = 4_000_000
@@ -32,11 +34,13 @@ class LazyTable:
     frame: Frame
     header: tuple[str, ...]
     progress: Callable[[str], None]
+    delimiter: str
+    """That of a text file which the engine was handed. It bears on how numbers are written."""
 
     def collect(self, frame: Frame, step: str, most: int | None = None) -> pa.Table:
         """Run a query for up to so many rows, and say what it is for."""
         self.progress(f"{self.engine.name}: {step}")
-        with engine_errors(self.engine.name, self.name):
+        with engine_errors(self.engine.name, self.name, header=self.header):
             return self.engine.collect(frame.to_native(), most)
 
     @property
@@ -48,7 +52,7 @@ class LazyTable:
         """Stream each row's 64-bit hash of one column, and its whole number in another, from a local engine."""
         assert isinstance(self.engine, LocalEngine)
         self.progress(f"{self.engine.name}: {step}")
-        with engine_errors(self.engine.name, self.name):
+        with engine_errors(self.engine.name, self.name, header=self.header):
             for batch in self.engine.hashes(frame.to_native(), of, beside):
                 yield to_numpy(batch[of], np.uint64), to_numpy(batch[beside], np.uint64)
 
@@ -82,7 +86,11 @@ class LazyTable:
 
     def as_table(self, rows: pa.Table) -> Table:
         """Give fetched columns their titles again."""
-        return table_of(self.name, rows.rename_columns([self.header[int(name[1:])] for name in rows.column_names]))
+        table = table_of(self.name, rows.rename_columns([self.header[int(name[1:])] for name in rows.column_names]))
+        if not self.delimiter:
+            return table
+        cells = (cell for column in self.first_rows.columns[:200] for cell in head_of(simplify(column)))
+        return replace(table, delimiter=self.delimiter, decimal=decimal_mark(cells))
 
     def fetch(self, stored: Sequence[str] = ()) -> Table:
         """Fetch some columns, or all. It takes one query, since two may give the rows in different orders."""
@@ -129,7 +137,9 @@ def _wrapped(native: Native) -> Frame:
     return frame
 
 
-def open_lazy(name: str, native: Native, progress: Callable[[str], None] = lambda _: None) -> LazyTable:
+def open_lazy(
+    name: str, native: Native, progress: Callable[[str], None] = lambda _: None, delimiter: str = ""
+) -> LazyTable:
     """Look at the columns of a DuckDB relation, a Spark DataFrame or a Polars LazyFrame."""
     engine = engine_of(native)
     assert engine is not None
@@ -140,7 +150,7 @@ def open_lazy(name: str, native: Native, progress: Callable[[str], None] = lambd
         for title in {title for title in header if header.count(title) > 1}:
             raise InputError(f"{name} has more than one column named {quote(title)}. Rename or remove one.")
         frame = _wrapped(engine.renamed(native, [f"c{place}" for place in range(len(header))]))
-    return LazyTable(name, engine, frame, header, progress)
+    return LazyTable(name, engine, frame, header, progress, delimiter)
 
 
 def without_places(table: Table) -> Table:

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
-NA_WORDS = r"na|n/a|nan|null|#n/a|<na>|\\n"
-"""Missing among numbers. Among text labels they may be classes."""
-NO_NUMBER = rf"|none|-nan|{NA_WORDS}"
+NA_SPELLINGS = ("na", "n/a", "nan", "null", "#n/a", "<na>", "\\n")
+"""In any case, these are missing among numbers. Among text labels they may be classes."""
+NO_NUMBER_SPELLINGS = ("", "none", "-nan", *NA_SPELLINGS)
+NA_WORDS, NO_NUMBER = ("|".join(map(re.escape, own)) for own in (NA_SPELLINGS, NO_NUMBER_SPELLINGS))
 PLAIN_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 NUMBER_WITH = {
     ".": r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?",

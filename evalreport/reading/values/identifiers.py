@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import DTypeLike
 
 from evalreport.reading.sources.arrow import ArrowArray, as_text, encode, is_number, keep_values, matches, to_numpy
+from evalreport.reading.sources.notation import NA_WORDS
 from evalreport.reading.sources.table import Table
 from evalreport.rows import Array, Column
 
@@ -22,10 +23,19 @@ def read_identifiers(columns: Sequence[tuple[Table, str]], missing: str = "") ->
         pieces = [piece.cast(pa.string()) for piece in pieces]
     codes, values = encode(pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks]))
     if missing or pa.types.is_string(values.type):
+        missing = missing or (f"|{NA_WORDS}" if are_numerals(values) else "")
         codes, values = keep_values(codes, values, ~matches(as_text(values), missing))
     names = _LazyNames(values)
     parts = np.split(codes, np.cumsum([len(piece) for piece in pieces])[:-1])
     return [Column(part[rows], names) for part, (_, rows) in zip(parts, compact, strict=True)]
+
+
+def are_numerals(text: ArrowArray) -> bool:
+    """Tell whether trimmed text holds whole numbers, and beside them only words such as NA."""
+    numeral, filled = r"-?\d+(\.0+)?", text.drop_null()
+    if not all(matches(own, f"|{numeral}|{NA_WORDS}").all() for own in (filled[:100], filled)):
+        return False
+    return bool(matches(filled, numeral).any())
 
 
 def _without_repeats(cells: ArrowArray) -> tuple[ArrowArray, Array | slice]:

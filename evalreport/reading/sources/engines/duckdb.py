@@ -1,8 +1,10 @@
 """What DuckDB does in its own way."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 
 from evalreport.reading.sources.engines.protocol import BATCH, Native, Picks
@@ -14,8 +16,8 @@ class DuckDB:
     name = "DuckDB"
 
     def renamed(self, table: Native, names: Sequence[str]) -> Native:
-        casts = ["::VARCHAR" if str(kind) == "INTERVAL" else "" for kind in table.types]
-        return table.project(", ".join(f"#{place + 1}{casts[place]} AS {name}" for place, name in enumerate(names)))
+        columns = (_plain(f"#{place + 1}", kind) for place, kind in enumerate(table.types))
+        return table.project(", ".join(f"{column} AS {name}" for column, name in zip(columns, names, strict=True)))
 
     def without_nan(self, table: Native, names: Sequence[str]) -> Native:
         # Parquet's statistics leave out NaN, and DuckDB would conclude that there is none. Adding infinity hides them.
@@ -49,7 +51,7 @@ class DuckDB:
         if most is None:
             return table.to_arrow_table()
         batches, size = [], 0
-        with table.to_arrow_reader(BATCH) as reader:  # A LIMIT would keep the scan to one thread.
+        with _streamed(table) as reader:  # A LIMIT would keep the scan to one thread.
             for batch in reader:
                 batches.append(batch)
                 size += len(batch)
@@ -58,4 +60,26 @@ class DuckDB:
             return pa.Table.from_batches(batches, reader.schema).slice(0, most).combine_chunks()
 
     def hashes(self, table: Native, of: str, beside: str) -> Iterator[Any]:
-        yield from table.project(f"hash({of}) AS {of}, {beside}").to_arrow_reader(BATCH)
+        with _streamed(table.project(f"hash({of}) AS {of}, {beside}")) as reader:
+            yield from reader
+
+
+@contextmanager
+def _streamed(table: Native) -> Iterator[pa.RecordBatchReader]:
+    try:
+        with table.to_arrow_reader(BATCH) as reader:
+            yield reader
+    except OSError as error:  # Arrow's reader passes DuckDB's errors on as these.
+        raise duckdb.Error(str(error)) from None
+
+
+def _plain(cells: str, kind: Any) -> str:
+    """Make text of an interval, and of a JSON value, which is what a column of mixed types holds."""
+    if str(kind) in ("INTERVAL", "JSON"):
+        return f"{cells}::VARCHAR" if kind.id == "interval" else f"({cells} ->> '$')"
+    if kind.id == "list" and "JSON" in str(kind):
+        return f"list_transform({cells}, lambda item: {_plain('item', kind.child)})"
+    if kind.id == "struct" and "JSON" in str(kind):
+        quoted = (('"' + name.replace('"', '""') + '"', own) for name, own in kind.children)
+        return f"struct_pack({', '.join(name + ' := ' + _plain(f'({cells}).{name}', own) for name, own in quoted)})"
+    return cells

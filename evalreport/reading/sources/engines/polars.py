@@ -21,7 +21,8 @@ class Polars:
     name = "Polars"
 
     def renamed(self, table: Native, names: Sequence[str]) -> Native:
-        return table.rename(dict(zip(table.collect_schema(), names, strict=True)))
+        table = table.rename(dict(zip(table.collect_schema(), names, strict=True)))
+        return table.with_columns(pl.col(pl.Int128, pl.UInt128).cast(pl.String))
 
     def without_nan(self, table: Native, names: Sequence[str]) -> Native:
         return table.with_columns(pl.col(names).fill_nan(None))
