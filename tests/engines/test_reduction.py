@@ -509,6 +509,6 @@ def test_columns_that_may_have_a_role_are_named(kept_by, rng):
 
 
 def test_many_numbered_classes_stay_classes(kept_by, rng):
-    truth = rng.integers(100, size=N)
-    guess = np.where(rng.random(N) < 0.7, truth, rng.integers(100, size=N))  # Most cells are misses, but few rows.
+    truth = rng.integers(400, size=N)
+    guess = np.where(rng.random(N) < 0.5, truth, rng.integers(400, size=N))  # Most cells are misses, but few rows.
     assert_same(*both(kept_by, "duckdb", {"y_true": truth, "y_pred": guess}))
