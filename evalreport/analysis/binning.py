@@ -20,7 +20,7 @@ Cut = Callable[[Feature], Column | None]
 
 def at_quantiles(values: Floats, count: Floats | None, parts: int) -> Cut:
     """Cut numbers into about equal parts, at round values."""
-    edges = _round_edges(values, count, parts)
+    edges = round_edges(values, count, parts)
     marks = [exact(edge) for edge in edges]
     names = ["all"]
     if marks:
@@ -36,15 +36,15 @@ def at_quantiles(values: Floats, count: Floats | None, parts: int) -> Cut:
     return cut
 
 
-def _round_edges(values: Floats, count: Floats | None, parts: int) -> Floats:
-    """Find the inner quantiles, rounded up to two digits of the narrowest part."""
+def round_edges(values: Floats, count: Floats | None, parts: int, finer: int = 1) -> Floats:
+    """Find the inner quantiles, rounded up to two digits of the narrowest part. `finer` cuts each part again."""
     known = np.isfinite(values)
     if not known.any():
         return np.empty(0)
     values = values[known]
-    quantiles = quantile_function(values, None if count is None else count[known])(np.linspace(0, 1, parts + 1))
+    quantiles = quantile_function(values, None if count is None else count[known])(np.linspace(0, 1, parts * finer + 1))
     lowest, inner = quantiles[0], quantiles[1:-1]
-    widths = np.diff(quantiles)
+    widths = np.diff(quantiles[::finer])
     if not widths.all() and (above := values[values > lowest]).size:
         # Where most rows share the least value, often zero, that value is a part of its own.
         inner = inner.clip(above.min())

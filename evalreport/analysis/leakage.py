@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from evalreport.analysis.folds import combine
 from evalreport.results import Leak
-from evalreport.rows import Codes, Column, Context, rows_by_code
+from evalreport.rows import MISSING, Codes, Column, Context, rows_by_code
 
 EXAMPLES = 3
 
@@ -75,11 +75,12 @@ def _straddling(context: Context, across: Literal["splits", "folds"], sides: Col
             width = len(column.names)
             in_round = _on_several_sides(rounds.astype(np.int64) * width + column.codes, sides.codes)
             leaked = np.unique(in_round % width)
+            named = column.names.index(MISSING) if column.names[-1] == MISSING else width
             yield Leak(
                 what=what,
                 across=across,
                 count=len(leaked),
-                total=int(np.count_nonzero(np.bincount(column.codes))),
+                total=int(np.count_nonzero(np.bincount(column.codes)[:named])),
                 examples=tuple(column.names[code] for code in leaked[:EXAMPLES].tolist()),
             )
 

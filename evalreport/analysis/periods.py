@@ -15,6 +15,8 @@ from evalreport.metrics.units import clock, elapsed, renumbered
 from evalreport.rows import Array, Codes, Column, Floats, Rows, code_type
 
 MOST_PERIODS, MOST_NAMED, ROWS_PER_PERIOD = 26, 400, 25
+MOST_BANDS = 12
+"""Of a time in plain numbers."""
 _MONDAY = 4
 """Days from the epoch to its first Monday."""
 
@@ -99,7 +101,7 @@ def cut_into_periods(rows: Rows, time: Array, most: int, named: str | None = Non
         half = np.diff(places).min() / 2 if len(places) > 1 else 0.5
         return periods(np.arange(len(moments)), list(map(name_of, moments)), places - half, places + half)
     if time.dtype.kind != "M":
-        bands = at_quantiles(time, rows.count, min(most, 12))(moments)
+        bands = at_quantiles(time, rows.count, min(most, MOST_BANDS))(moments)
         assert bands is not None
         present, firsts, period = np.unique(bands.codes, return_index=True, return_inverse=True)
         names = [bands.names[code] for code in present]

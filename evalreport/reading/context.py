@@ -18,7 +18,7 @@ from evalreport.reading.values.identifiers import read_identifiers
 from evalreport.reading.values.labels import read_labels, recode, rows_of
 from evalreport.reading.values.numbers import read_numbers
 from evalreport.reading.values.times import read_times
-from evalreport.rows import UNPLACED, Array, Codes, Column, Context, Floats
+from evalreport.rows import MISSING, UNPLACED, Array, Codes, Column, Context, Floats
 from evalreport.settings import LARGEST
 
 MOST_FOLDS = 1000
@@ -83,12 +83,12 @@ def _read_role(role: str, places: Sequence[Place], splits: Sequence[Column | Non
 
 
 def _blanks_apart(group: Column) -> Column:
-    """Make each row without a group one of its own. Such groups have no names."""
+    """Make each row without a group one of its own. Those come last, and the others lose their names."""
     blank = group.codes < 0
     if not blank.any():
         return group
     codes = np.where(blank, len(group.names) - 1 + np.cumsum(blank), group.codes)
-    return Column(codes, [""] * (int(codes.max()) + 1))
+    return Column(codes, [""] * len(group.names) + [MISSING] * int(blank.sum()))
 
 
 def read_names(table: Table, name: str, role: str, most: int, split: Column | None = None) -> Column:

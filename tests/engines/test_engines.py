@@ -10,7 +10,7 @@ import pytest
 from evalreport.reading.sources.lazy import open_lazy
 
 PLAIN = ["2025-03-09", " 2025-03-09 02:30", "2025-03-09T02:30:59", "1969-12-31 23:59:58", "2025-03-09 02:30:59.000"]
-ZONED = [f"2025-03-09T02:30:59{zone}" for zone in ("Z", "+09:00", "-03:30", "+0545", "-08", ".000+01:00")]
+ZONED = [f"2025-03-09T02:30:59{zone}" for zone in ("Z", "+09:00", "-03:30", "+0545", "-08", ".000+01:00", " +0530", "")]
 
 
 @pytest.mark.parametrize("engine", ["duckdb", "polars", "spark"])

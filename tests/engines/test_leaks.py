@@ -1,6 +1,7 @@
 """Leaks are found in the whole of a large table."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from evalreport import InputError, evaluate
@@ -150,3 +151,18 @@ def test_labels_that_are_stored_as_bytes(kept_by, rng, engine):
     columns = tables.classes(rng, 20_000)
     columns |= {"y_true": columns["y_true"].astype("S1").tolist(), "shop": [b"a", "é".encode()] * 10_000}
     assert_same(*both(kept_by, engine, columns, slices="shop"), 2e-4)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("last", [[1, 2, 3], [-1, -2, -3]])
+def test_a_few_patients_who_return_where_no_other_does(kept_by, rng, engine, last):
+    columns = {"patient_id": np.append(np.arange(N - 3), last), "split": np.repeat(["train", "test"], N // 2)}
+    reduced, exact = both(kept_by, engine, tables.clusters(rng, N) | columns)
+    assert reduced.leaks == exact.leaks
+    assert [leak.count for leak in reduced.leaks or ()] == [3] * (last[0] > 0)
+
+
+def test_rows_without_a_user_are_no_users(kept_by, rng):
+    columns = with_design(tables.clusters, rng, N, "split")
+    columns["user_id"] = pa.array(np.arange(N) % 500, mask=np.arange(N) < N / 10)
+    assert [result.leaks[0].total for result in both(kept_by, "polars", columns)] == [500, 500]

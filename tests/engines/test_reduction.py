@@ -512,3 +512,23 @@ def test_many_numbered_classes_stay_classes(kept_by, rng):
     truth = rng.integers(400, size=N)
     guess = np.where(rng.random(N) < 0.5, truth, rng.integers(400, size=N))  # Most cells are misses, but few rows.
     assert_same(*both(kept_by, "duckdb", {"y_true": truth, "y_pred": guess}))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("culprit", ["session_id", "customer_id", "store_id"])
+def test_the_group_is_the_identifier_that_carries_the_error(kept_by, rng, engine, culprit):
+    """Only sessions repeat in the first rows, and a sample of sessions shows few customers twice."""
+    row, signal = np.arange(N), rng.normal(50, 10, N)
+    ids = {"session_id": row // 2, "customer_id": row % (N // 6), "store_id": rng.integers(40, size=N)}
+    error = rng.normal(0, 3, N)[ids[culprit]] + rng.normal(size=N)
+    ev = evaluate(kept_by(engine, {"y_true": signal + error, "y_pred": signal, **ids}))
+    assert [choice.value for choice in ev.result.choices if choice.subject == "Group"] == [culprit]
+
+
+@pytest.mark.parametrize("stray", [0, 1.7e12])
+def test_one_stray_number_among_the_times_hides_no_decline(kept_by, rng, stray):
+    columns = tables.binary(rng, N) | {"timestamp": np.append(1.7e9 + 500 * np.arange(N - 1), stray)}
+    rng.shuffle(columns["y_true"][-N // 5 :])
+    reduced, exact = both(kept_by, "polars", columns)
+    assert len(reduced.evidence_of().periods) == len(exact.evidence_of().periods) == 12
+    assert "degrading" in [check.code for check in reduced.checks]

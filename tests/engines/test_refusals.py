@@ -59,7 +59,7 @@ def test_too_many_cells(kept_by, rng, monkeypatch, foreseen):
     monkeypatch.setattr(grid, "MOST_CELLS", 1000)
     if not foreseen:
         monkeypatch.setattr(grid, "_expected", lambda *_: 1)
-    with pytest.raises(InputError, match="the values of 'store' make too many kinds of row"):
+    with pytest.raises(InputError, match="the values of 'store' would make too many kinds of row"):
         evaluate(kept_by("duckdb", tables.binary(rng, N) | {"store": np.arange(N) // 7 % 900}), slices="store")
 
 
@@ -174,3 +174,19 @@ def test_polars_names_the_column_by_its_title(kept_by, rng):
     truth, score = tables.binary(rng, N).values()
     with pytest.raises(InputError, match="in column 'y_score'"):
         evaluate(kept_by("polars", {"y_true": truth, "y_score": [*score[1:].astype(str), "high"]}))
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "polars", "spark"])
+def test_one_time_in_another_form(kept_by, rng, engine):
+    columns = tables.with_design(tables.binary, rng, N, "date")
+    columns["date"] = [*columns["date"][1:].astype(str), "12/31/2025 10:00"]
+    with pytest.raises(InputError, match="'12/31/2025 10:00' in 'date' is not read as a time"):
+        evaluate(kept_by(engine, columns))
+
+
+def test_many_times_that_only_their_reader_can_order(kept_by, rng, monkeypatch):
+    monkeypatch.setattr(grid, "MOST_CELLS", 3000)
+    columns = tables.with_design(tables.binary, rng, N, "date")
+    columns["date"] = [f"{time:%m/%d/%Y %H:%M:%S}" for time in columns["date"].tolist()]
+    with pytest.raises(InputError, match="Cast the time to a timestamp"):
+        evaluate(kept_by("duckdb", columns))

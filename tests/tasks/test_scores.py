@@ -358,3 +358,9 @@ def test_intervals_cover_and_equal_models_stay_equal():
 @pytest.mark.parametrize("name", [snapshot("scores", "distribution"), snapshot("scores", "consistency")])
 def test_snapshot(ev, name):
     return on_paper(ev.result, name)
+
+
+def test_a_value_that_the_first_rows_lack():
+    late = np.where(np.arange(3000) < 2000, np.nan, 0.25)
+    ev = evaluate({"id": np.arange(3000), "correct": np.arange(3000) % 2, "faithfulness": late})
+    assert ev.metric("faithfulness").value == 0.25

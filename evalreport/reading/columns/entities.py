@@ -1,6 +1,6 @@
 """Rules for the identifier whose rows belong together, such as one patient's, and for what to call them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -17,7 +17,7 @@ from evalreport.reading.sources.notation import squash
 from evalreport.reading.values.identifiers import read_identifiers
 from evalreport.reading.values.numbers import kind_of, read_any_numbers
 from evalreport.results import Choice
-from evalreport.rows import Codes, Floats
+from evalreport.rows import Floats
 
 FEWEST_UNKNOWN = 5
 """With fewer values, a column such as plan_id is more likely a code for a category."""
@@ -25,13 +25,15 @@ FEWEST_UNKNOWN = 5
 
 def repeating_identifier(draft: Draft) -> Decision | None:
     """Take an identifier whose values repeat. Of several, take the one within which the errors are most alike."""
-    names = [name for name in _candidates(draft) if not comes_once_in_each_copy(draft, name)]
-    if not names:
-        return None
-    if len(names) == 1:
-        return Decision(names[0], "its values repeat, so the intervals take each as one unit")
-    errors = list(_rough_errors(draft))
-    best = max(names, key=lambda name: _least_design_effect(draft.table.distinct(name)[0], errors))
+    names = [name for name in candidates(draft) if not comes_once_in_each_copy(draft, name)]
+    return most_alike(names, lambda name: least_design_effect(draft, name))
+
+
+def most_alike(names: Sequence[str], design_effect: Callable[[str], tuple[float, int]]) -> Decision | None:
+    """Choose among identifiers whose values repeat."""
+    if len(names) < 2:
+        return Decision(names[0], "its values repeat, so the intervals take each as one unit") if names else None
+    best = max(names, key=design_effect)
     others = series(name for name in names if name != best)
     note = Choice(subject="Not used", value=others, reason="errors are less alike within its values", flag="--group")
     return Decision(best, "its values repeat, and the errors within each are alike", notes=(note,))
@@ -42,11 +44,12 @@ def name_of_the_unit(draft: Draft) -> Decision:
     roles = draft.spec.roles
     if "group" in roles:
         return Decision(entity_named(roles["group"]))
-    named = [name for name in filter(None, (roles.get("id"), *_candidates(draft))) if entity_named(name)]
+    named = [name for name in filter(None, (roles.get("id"), *candidates(draft))) if entity_named(name)]
     return Decision(next((entity_named(name) for name in named if comes_once_in_each_copy(draft, name)), None))
 
 
-def _candidates(draft: Draft) -> Iterator[str]:
+def candidates(draft: Draft) -> Iterator[str]:
+    """Yield the free columns that may name what rows share, whether or not their values repeat."""
     table, spec = draft.table, draft.spec
     skipped = {*spec.slices.values(), *table.repeated}
     answers = [*filter(None, [spec.roles.get("truth")]), *(model.label for model in spec.models[:1] if model.label)]
@@ -98,16 +101,17 @@ def _numbers(draft: Draft, name: str) -> Floats | None:
     return None
 
 
-def _least_design_effect(codes: Codes, errors: list[Floats]) -> tuple[float, int]:
-    """Give the lower 95% bound of how far some groups inflate a variance, so that chance does not pick a coarse one.
+def least_design_effect(draft: Draft, name: str, risk: float = 0.05) -> tuple[float, int]:
+    """Give a lower bound of how far a column's groups inflate a variance, so that chance does not pick a coarse one.
 
     The number of groups breaks a tie.
     """
+    codes = draft.table.distinct(name)[0]
     known, groups = codes >= 0, int(codes.max()) + 1
     effects = [1.0]
-    for values in errors:
+    for values in _rough_errors(draft):
         kept = known & (np.abs(values) < 1e50)
         centred = values[kept] - values[kept].mean() if kept.any() else values[kept]
         sums = np.bincount(codes[kept], centred)
-        effects.append(float(sums @ sums / (centred @ centred or 1)) * groups / float(chdtri(groups - 1, 0.05)))
+        effects.append(float(sums @ sums / (centred @ centred or 1)) * groups / float(chdtri(groups - 1, risk)))
     return max(effects), groups

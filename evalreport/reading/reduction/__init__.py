@@ -1,6 +1,7 @@
 """Let an engine reduce a table that is too large to fetch to counted rows, which are then read like any others.
 
     sample    rows from all over the table, on which the columns are found
+    groups    the choice among several identifiers
     fields    those columns, as the engine reads them
     needs     what the task wants kept of them
     copies    a question about stacked models, which a sample would pool

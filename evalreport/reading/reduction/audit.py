@@ -22,15 +22,18 @@ from evalreport.results import Leak
 from evalreport.rows import Column, Context
 
 Unit = Literal["id", "group"]
-_UNITS: tuple[Unit, ...] = ("id", "group")
 
 
-def audit(fields: Fields, design: Design, counted: Counted, context: Context) -> Iterator[Leak]:
-    """Run queries for each way in which cases could cross a split or a fold."""
+def audit(fields: Fields, design: Design, counted: Counted, context: Context, unrepeated: str | None) -> Iterator[Leak]:
+    """Run queries for each way in which cases could cross a split or a fold.
+
+    An identifier that is `unrepeated` in the sample is taken for the group, if a few of its values do cross.
+    """
     lines, roles = list(lines_of(context)), fields.draft.spec.roles
     if not lines:
         return
-    units = {what: fields.as_identifier(roles[what]) for what in _UNITS if what in roles}
+    titles: dict[Unit, str | None] = {"id": roles.get("id"), "group": roles.get("group", unrepeated)}
+    units = {what: fields.as_identifier(title) for what, title in titles.items() if title}
     # The last line has the columns of any other, in the same order.
     bits = {role: int(getattr(context, role).codes.max()).bit_length() for role in (*lines[-1].rounds, lines[-1].sides)}
     frame = rows_of(fields, design, with_truth(fields, counted.draft.table, counted.has_truth(context)))
@@ -38,9 +41,10 @@ def audit(fields: Fields, design: Design, counted: Counted, context: Context) ->
     for what, name in units.items():
         named = frame.select(*bits, unit=nw.col(name)).drop_nulls(["unit"])
         if fields.lazy.is_local and sum(bits.values()) <= PLACE_BITS:
-            yield from _by_hashes(fields.lazy, named, lines, what, bits)
+            leaks = _by_hashes(fields.lazy, named, lines, what, bits)
         else:
-            yield from (_straddling(fields.lazy, named, line, what) for line in lines)
+            leaks = [_straddling(fields.lazy, named, line, what) for line in lines]
+        yield from (leak for leak in leaks if leak.count or what in roles)
     if lines[0].sides == "split" and context.time is not None:
         if not design.is_ordered:  # Such dates were kept.
             yield from older_than_training(context, lines[0])

@@ -63,6 +63,9 @@ def take_census(
     own = sides[-1]
     leading = tuple(cell for cell, code in codes.items() if code == own["side"]) if len(sides) > 1 else None
 
+    for cell in filter(None, (side.get("unread") for side in sides)):
+        problem = f"{quote(cell)} in {quote(roles['time'])} is not read as a time"
+        raise fields.lazy.refusal(problem, "Write it as 2026-03-31 14:30, or leave the column unused with --time ''.")
     lacks_times = any(side.get("timeless") for side in sides)
     if lacks_times and fields.draft.settings.time:
         where = f"{fields.lazy.name}, column {quote(roles['time'])}"
@@ -97,6 +100,10 @@ def _ends(fields: Fields, design: Design, is_used: nw.Expr) -> tuple[dict[str, n
     if design.time:
         columns["timeless"] = nw.col("clock").is_null().cast(nw.Int8)
         asked |= {"first": ("clock", "min"), "last": ("clock", "max"), "timeless": ("timeless", "max")}
+    if design.time and design.is_calendar and pa.types.is_string(fields.in_sample[design.time].type):
+        is_unread = nw.col("clock").is_null() & nw.col(design.time).str.contains(r"\d")
+        columns["unread"] = nw.when(is_unread).then(design.time)
+        asked["unread"] = ("unread", "min")
     if title := fields.draft.spec.roles.get("id"):
         table = fields.draft.table
         are_numbers = kind_of(table, title) == "whole" and all_numbers(table, title)

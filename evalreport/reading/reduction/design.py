@@ -1,6 +1,5 @@
 """The fields that place a row, apart from its values: labels to keep exact, weights, groups and times."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,14 +7,15 @@ import narwhals as nw
 import pyarrow as pa
 
 from evalreport.reading.reduction.fields import Fields
-from evalreport.reading.sources.arrow import ArrowArray, as_text
+from evalreport.reading.sources.arrow import ArrowArray, as_text, matches
 from evalreport.reading.sources.lazy import Frame
 from evalreport.reading.sources.table import Table
 from evalreport.reading.splits import splits_of
 from evalreport.reading.values.numbers import all_numbers
 from evalreport.rows import Array
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d[\d:.]*( ?(?P<zone>Z|UTC|[+-]\d\d:?(\d\d)?))?)?")
+_CLOCK, _ZONE = r"[ T]\d\d:\d\d[\d:.]*", r" ?(Z|UTC|[+-]\d\d:?(\d\d)?)"
+_ISO = rf"\d{{4}}-\d\d-\d\d({_CLOCK}({_ZONE})?)?"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,7 +34,7 @@ class Design:
     is_calendar: bool
     """Whether the engine turns the time into seconds."""
     is_zoned: bool
-    """Whether the time is text that names its zone."""
+    """Whether the time is text that may name its zone."""
     is_ordered: bool
     """False for dates in text that only their own reader can put in order."""
 
@@ -55,8 +55,9 @@ def find_design(fields: Fields, has_truth: Array) -> Design:
     time = roles.get("time")
     is_stored = time is not None and pa.types.is_temporal(table.column(time).type)
     is_number = time is not None and not is_stored and all_numbers(table, time)
-    dates = [_ISO.fullmatch(cell) for cell in table.head(time) if any(map(str.isdigit, cell))] if time else []
-    is_calendar = is_stored or (bool(dates) and all(dates))
+    written = table.distinct(time)[1] if time and not (is_stored or is_number) else pa.array([], pa.string())
+    is_iso = matches(written, _ISO)[matches(written, r".*\d.*")]
+    is_calendar = is_stored or bool(len(is_iso) and is_iso.mean() > 0.99)
     # The labels so far are the task's own, and every split needs them.
     only_slices = set(spec.slices.values()) - {*fields.labels, *fields.numbers, *roles.values()}
     parts = {title: fields.label(title) for title in titles}
@@ -75,7 +76,7 @@ def find_design(fields: Fields, has_truth: Array) -> Design:
         group=fields.as_identifier(roles["group"]) if "group" in roles else None,
         time=time and (fields.as_number(time) if is_number else fields.as_stored(time)),
         is_calendar=is_calendar,
-        is_zoned=not is_stored and any(date and date["zone"] for date in dates),
+        is_zoned=bool(matches(written, f".*{_CLOCK}{_ZONE}").any()),
         is_ordered=is_calendar or is_number,
     )
 

@@ -172,7 +172,7 @@ def too_many_cells(fields: Fields, needs: Needs, design: Design, grid: Grid) -> 
     causes += [f"the time {quote(spec.roles['time'])}"] if grid.steps else []
     causes += [f"the group {quote(spec.roles['group'])}"] if design.group else []
     causes += [f"{len(spec.models)} models"] if len(spec.models) > 1 else []
-    return fields.lazy.refusal(
-        f"{series(causes, 8) or 'its values'} make too many kinds of row to be counted",
-        f"Take fewer slices or models at a time, or cut a slice into a few bands. {needs.way_out}".strip(),
-    )
+    way_out = f"Take fewer slices or models at a time, or cut a slice into a few bands. {needs.way_out}".strip()
+    if grid.steps and not design.is_ordered:
+        way_out = f"Cast the time to a timestamp, write it as 2026-03-31 14:30, or give --time ''. {way_out}"
+    return fields.lazy.refusal(f"{series(causes, 8) or 'its values'} would make too many kinds of row", way_out)

@@ -1,6 +1,6 @@
 """Find the columns of a table that stays in its engine. Its first rows may be sorted, so a sample decides."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from evalreport.errors import InputError
 from evalreport.reading.columns.dates import looks_like_dates
 from evalreport.reading.columns.draft import ColumnRule
 from evalreport.reading.columns.flags import likely_columns
-from evalreport.reading.columns.spec import ColumnSpec
+from evalreport.reading.columns.spec import ColumnSpec, Decision
 from evalreport.reading.columns.unused import looks_like
 from evalreport.reading.columns.vocabulary import may_name_entities
 from evalreport.reading.opening import Opened
@@ -39,6 +39,10 @@ class Sample:
     """The share of the rows that it holds."""
     by: str | None
     """The column whose values were sampled, each with all its rows."""
+    find_again: Callable[[dict[str, Decision]], Opened]
+    """Finds the columns anew, with some roles decided."""
+    unrepeated: str | None = None
+    """An identifier that would be the group, if any of its values were seen to repeat."""
 
 
 def fetch_small(lazy: LazyTable, settings: Settings, find: Find) -> Table:
@@ -67,12 +71,18 @@ def draw_sample(lazy: LazyTable, settings: Settings, find: Find) -> Sample:
     rows = lazy.collect(frame.filter(is_drawn).select(stored), "drawing a sample", 5 * SAMPLED_ROWS)
     # Rows that belong together often lie side by side, so the first rows show what a sample is too thin to.
     spec = first.drafts[0].spec if first else ColumnSpec()
-    rules = tuple(_as_found(role, spec) for role in ("group", "model", "repeat") if role in spec.roles)
-    return Sample(find(lazy.as_table(rows), rules), len(rows) / lazy.size, by)
+    found = {role: spec.decisions[role, ""] for role in ("group", "model", "repeat") if role in spec.roles}
+    table = lazy.as_table(rows)
+    return Sample(
+        find(table, _as_rules(found)), len(rows) / lazy.size, by, lambda own: find(table, _as_rules(found | own))
+    )
 
 
-def _as_found(role: str, spec: ColumnSpec) -> ColumnRule:
-    return role, lambda _: spec.decisions[role, ""]
+def _as_rules(decisions: Mapping[str, Decision]) -> tuple[ColumnRule, ...]:
+    def rule(role: str) -> ColumnRule:
+        return role, lambda _: decisions[role]
+
+    return tuple(map(rule, decisions))
 
 
 def _on_first_rows(lazy: LazyTable, find: Find) -> Opened | None:

@@ -14,6 +14,7 @@ from evalreport.reading.columns.spec import Decision, Target
 from evalreport.reading.dataset import build_dataset, has_truth, settle
 from evalreport.reading.models import split_models
 from evalreport.reading.opening import Opened, Readers
+from evalreport.reading.reader import Reader
 from evalreport.reading.reduction.audit import audit
 from evalreport.reading.reduction.balance import first_counts
 from evalreport.reading.reduction.census import take_census
@@ -22,6 +23,7 @@ from evalreport.reading.reduction.counted import lay_out
 from evalreport.reading.reduction.design import find_design, with_truth
 from evalreport.reading.reduction.fields import Fields
 from evalreport.reading.reduction.grid import choose_grid
+from evalreport.reading.reduction.groups import with_group
 from evalreport.reading.reduction.needs import Needs
 from evalreport.reading.reduction.notes import describe
 from evalreport.reading.reduction.queries import cells_of, example_rows
@@ -41,7 +43,9 @@ _ONE_TABLE = "Make each model a column of one table."
 def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) -> Dataset:
     """Read a large table through its counted rows."""
     sample = draw_sample(lazy, settings, lambda table, rules: find(without_places(table), rules))
-    fields, needs, known = _needs(lazy, sample.opened, readers)
+    reader = _reader_for(lazy, sample.opened, readers)
+    sample = with_group(lazy, sample)
+    fields, needs, known = _needs(lazy, sample.opened.drafts[0], reader, readers)
     ask_if_stacked(fields)
     design = find_design(fields, known)
     census_of = partial(take_census, fields, design, sample, with_truth(fields, fields.draft.table, known))
@@ -68,7 +72,7 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
         blocks=grid.blocks,
         ids_ends=census.ids_ends,
         has_ids="id" in fields.draft.spec.roles,
-        leaks=tuple(audit(fields, design, counted, context)),
+        leaks=tuple(audit(fields, design, counted, context, sample.unrepeated)),
     )
     context = replace(context, reduced=reduced)
     models = {name: rows.replace(context=context) for name, rows in dataset.models.items()}
@@ -82,21 +86,23 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
     )
 
 
-def _needs(lazy: LazyTable, opened: Opened, readers: Readers) -> tuple[Fields, Needs, Array]:
-    """Ask the task what to keep, and mark the sample's rows that have a truth.
-
-    Only the kind of task is taken from the sample. The classes and scales are read from the reduced table.
-    """
+def _reader_for(lazy: LazyTable, opened: Opened, readers: Readers) -> Reader:
+    """Take the kind of task from the sample. The classes and scales are read from the reduced table."""
     draft, *others = opened.drafts
     if others:
         raise lazy.refusal("they cannot be paired with those of another file", _ONE_TABLE)
     _refuse_stacked(lazy, draft)
-    (draft,) = apply_rules(_OF_TARGET, [draft])
-    spec = draft.spec
+    spec = apply_rules(_OF_TARGET, [draft])[0].spec
     task = spec.task or next(name for name, own in readers.items() if own.target in spec.target)
-    reader = readers[task]
-    if reader.reduction is None:
+    if readers[task].reduction is None:
         raise lazy.refusal(f"the task {task} is not possible", "Evaluate a part of it.")
+    return readers[task]
+
+
+def _needs(lazy: LazyTable, draft: Draft, reader: Reader, readers: Readers) -> tuple[Fields, Needs, Array]:
+    """Ask the task what to keep, and mark the sample's rows that have a truth."""
+    assert reader.reduction is not None
+    (draft,) = apply_rules(_OF_TARGET, [draft])
     (known,) = apply_rules(TARGET_RULES, [draft])
     is_known = has_truth(known, readers)
     known = replace(known, table=keep_rows(known.table, is_known))

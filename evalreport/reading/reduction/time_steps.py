@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import narwhals as nw
 import numpy as np
 
-from evalreport.analysis.periods import calendar_for
+from evalreport.analysis.binning import round_edges
+from evalreport.analysis.periods import MOST_BANDS, calendar_for
 from evalreport.reading.reduction.census import Census
 from evalreport.reading.reduction.design import Design
 from evalreport.reading.reduction.fields import Fields
@@ -15,7 +16,7 @@ from evalreport.reading.sources.views import keep_rows
 from evalreport.reading.values.times import read_times
 from evalreport.rows import Array, Floats
 
-MOST_STEPS = 1100
+MOST_STEPS, _FEWEST_TIMES = 1100, 200
 _FEWEST_IN_OTHER_SPLITS, IN_OTHER_SPLITS = 12, 24
 _UNITS = {"days": 86_400, "hours": 3600, "minutes": 60}
 
@@ -44,7 +45,7 @@ def ways_to_cut(fields: Fields, design: Design, census: Census, has_truth: Array
     sampled = has_truth if leads is None else has_truth & (fields.sampled(leads) == 1)
     times = read_times(keep_rows(fields.draft.table, sampled), title) if sampled.any() else np.zeros(0)
     moments = np.unique(times.view(np.int64) if times.dtype.kind == "M" else times)
-    ways = list(_of_calendar(fields, moments, *census.span) if design.is_calendar else _of_numbers(*census.span))
+    ways = list(_of_calendar(fields, moments, *census.span) if design.is_calendar else _of_numbers(times, *census.span))
     if 0 < len(moments) <= min(MOST_STEPS, len(times) / 10):  # They repeat, so the sample has seen nearly all.
         ways = [Steps(clock, len(moments)), *(way for way in ways if way.size < len(moments))]
     if leads is None:
@@ -66,10 +67,12 @@ def _round_length(least: float) -> float:
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
 
 
-def _of_numbers(first: float, last: float) -> Iterator[Steps]:
-    for most in (MOST_STEPS // 4, 50, 25):
-        length = _round_length((last - first) / most)
-        yield Steps(_floor(length), math.ceil((last - first) / length) + 1, f"steps of {length:g}")
+def _of_numbers(times: Floats, first: float, last: float) -> Iterator[Steps]:
+    """Cut at quantiles, as the report will, so that a stray time far off takes no steps from the others."""
+    times = times if len(times) >= _FEWEST_TIMES else np.linspace(first, last, _FEWEST_TIMES)
+    for finer in (8, 4, 2):
+        edges = np.union1d([first], round_edges(times, None, MOST_BANDS, finer))
+        yield Steps(_last_edge(edges), len(edges), f"{len(edges)} steps")
 
 
 def _of_calendar(fields: Fields, moments: Array, first: float, last: float) -> Iterator[Steps]:

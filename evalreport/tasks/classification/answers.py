@@ -18,7 +18,7 @@ from evalreport.reading.sources.notation import PLAIN_NUMBER
 from evalreport.reading.sources.table import Table, remembered
 from evalreport.reading.values.labels import counts_of, rows_of
 from evalreport.reading.values.lists import holds_lists, read_lists
-from evalreport.reading.values.numbers import read_numbers
+from evalreport.reading.values.numbers import kind_of, read_numbers
 from evalreport.results import Choice
 from evalreport.rows import Array, Codes, Floats
 from evalreport.settings import Settings
@@ -106,12 +106,13 @@ def too_many_classes(draft: Draft, problem: str) -> InputError:
             places.setdefault(label, (count, name))
     rarest = min((label for label in places if label in classes.codes), key=lambda label: places[label][0])
     name = places[rarest][1]
+    amounts = "" if kind_of(draft.table, name) == "text" else " If these are amounts, give --task regression."
     return draft.table.fault(
         first(rows_of(labels_in(draft.table, name, classes.exact), {rarest})),
         name,
         f"{quote(rarest)} is one of {len(classes.names):,} classes ({listing(classes.names, 6)}), but "
         f"{problem}. Correct the label or mark it as missing with --na-value; for more than two classes, "
-        "give predicted labels with --y-pred or a column for each class with --proba.",
+        f"give predicted labels with --y-pred or a column for each class with --proba.{amounts}",
     )
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 
 from evalreport.reading.columns.vocabulary import is_identifier, is_prediction, role_of
+from evalreport.reading.sources.arrow import is_nested
 from evalreport.reading.sources.notation import is_absent, squash, words
-from evalreport.reading.sources.table import Table
-from evalreport.reading.values.numbers import first_numbers, starts_with_shares
+from evalreport.reading.sources.table import HEAD, Table
+from evalreport.reading.values.numbers import first_numbers, kind_of, starts_with_shares
 
 GRADES = {
     **dict.fromkeys(("true", "yes", "y", "pass", "passed", "correct", "success", "c"), 1.0),
@@ -50,13 +51,22 @@ def judged(table: Table, names: Iterable[str]) -> list[str]:
 
 def holds_scores(table: Table, name: str) -> bool:
     """Tell whether most of a column's first cells are numbers or grades. A failed judge may have written the rest."""
-    filled = not all(map(is_absent, table.head(name)))
-    return filled and (_holds_grades(table, name) or first_numbers(table, name) is not None)
+    if all(map(is_absent, table.head(name))):
+        return bool(_first_filled(table, name)) and (_holds_grades(table, name) or kind_of(table, name) != "text")
+    return _holds_grades(table, name) or first_numbers(table, name) is not None
 
 
 def _holds_grades(table: Table, name: str) -> bool:
-    cells = [cell.casefold() for cell in table.head(name) if not is_absent(cell)]
-    return sum(cell in GRADES for cell in cells) > len(cells) / 2
+    cells = _first_filled(table, name)
+    return sum(cell.casefold() in GRADES for cell in cells) > len(cells) / 2
+
+
+def _first_filled(table: Table, name: str) -> list[str]:
+    """List the first cells that hold anything. A value that was added later has none in the first rows."""
+    cells = [cell for cell in table.head(name) if not is_absent(cell)]
+    if cells or name in table.repeated or is_nested(table.column(name)):
+        return cells
+    return [cell for cell in table.distinct(name)[1][:HEAD].to_pylist() if not is_absent(cell or "")]
 
 
 def is_cost(name: str) -> bool:

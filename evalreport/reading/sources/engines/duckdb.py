@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from evalreport.reading.sources.engines.protocol import BATCH, Native, Picks
+from evalreport.reading.sources.engines.protocol import BATCH, ZONE, Native, Picks
 
 
 class DuckDB:
@@ -38,9 +38,12 @@ class DuckDB:
         return table.project(f"*, (hash({of}) >> 11)::BIGINT / {2.0**53}::DOUBLE AS {name}")
 
     def with_seconds(self, table: Native, name: str, of: str, is_zoned: bool) -> Native:
-        if str(table.types[table.columns.index(of)]) == "VARCHAR":
-            of = f"TRY_CAST({of} AS {'TIMESTAMPTZ' if is_zoned else 'TIMESTAMP'})"
-        return table.project(f"*, epoch({of}) AS {name}")
+        is_text = str(table.types[table.columns.index(of)]) == "VARCHAR"
+        seconds = f"epoch(TRY_CAST({of} AS TIMESTAMP))" if is_text else f"epoch({of})"
+        if is_text and is_zoned:
+            zoned = f"epoch(TRY_CAST(replace(replace({of}, ' +', '+'), ' -', '-') AS TIMESTAMPTZ))"
+            seconds = f"CASE WHEN regexp_matches({of}, '{ZONE}') THEN {zoned} ELSE {seconds} END"
+        return table.project(f"*, {seconds} AS {name}")
 
     def grouped(self, table: Native, keys: Sequence[str], sums: Sequence[str], picks: Picks) -> Native:
         totals = [f"sum({name}) AS {name}" for name in sums]

@@ -11,6 +11,8 @@ Picks = Mapping[str, tuple[str, str]]
 
 BATCH = 2**18
 """The rows that a local engine hands over at a time."""
+ZONE = ":[0-9.]+ ?[-+ZU]"
+"""Finds the start of a zone in ISO text. A time without one must not be put in the session's."""
 
 
 class Engine(Protocol):

@@ -5,7 +5,7 @@ from typing import Any
 
 from pyspark.sql import functions
 
-from evalreport.reading.sources.engines.protocol import Native, Picks
+from evalreport.reading.sources.engines.protocol import ZONE, Native, Picks
 
 
 class Spark:
@@ -38,8 +38,10 @@ class Spark:
         seconds = f"CAST(TRY_CAST({of} AS TIMESTAMP_NTZ) - TIMESTAMP_NTZ'1970-01-01' AS BIGINT)"
         if kind == "date":
             seconds = f"unix_date({of}) * 86400L"
-        elif kind == "timestamp" or is_zoned:
-            seconds = f"unix_seconds(TRY_CAST({of} AS TIMESTAMP))"
+        elif kind == "timestamp":
+            seconds = f"unix_seconds({of})"
+        elif is_zoned:
+            seconds = f"IF({of} RLIKE '{ZONE}', unix_seconds(TRY_CAST({of} AS TIMESTAMP)), {seconds})"
         return table.selectExpr("*", f"CAST({seconds} AS DOUBLE) AS {name}")
 
     def grouped(self, table: Native, keys: Sequence[str], sums: Sequence[str], picks: Picks) -> Native:
