@@ -80,13 +80,15 @@ def steps(rows: Rows) -> Units | None:
     """Number the moments in order, without sorting. A very few are batches and no series, and give None."""
     if rows.context.time is None or not len(rows):
         return None
-    own = clock(rows)
+    own = ticks = clock(rows)
     start, span = own.min(), np.ptp(own)
     if own.dtype.kind == "f" or span > _TICKS:
-        own = mapped(lambda moments: ((moments - start) * (_TICKS / (span or 1))).astype(np.int32), own)
+        ticks = mapped(lambda moments: ((moments - start) * (_TICKS / (span or 1))).astype(np.int32), own)
     elif start:
-        own = own - start
-    found = renumbered(own)
+        ticks = own - start
+    found = renumbered(ticks)
+    if found.size < MOST_STEPS and len(seen := np.unique(own[:: len(own) // MOST_STEPS + 1])) > found.size:
+        found = renumbered(seen.searchsorted(own))  # A stray time far off has squeezed the others into few ticks.
     return found.merged(MOST_STEPS) if found.size >= FEWEST_STEPS else None
 
 

@@ -237,3 +237,10 @@ def test_scores_allow_for_a_date_and_a_record_number():
 def test_the_times_of_one_sitting_say_nothing_about_items(step, taken):
     table = {"correct": [0, 1] * 20, "timestamp": pd.date_range("2025-01-01", periods=40, freq=step)}
     assert choice(evaluate(table), "Time") == taken
+
+
+def test_one_time_in_milliseconds_among_seconds_hides_no_dependence():
+    seconds = 1.7e9 + 86_400 * np.arange(len(DAYS))
+    stray = np.append(seconds[:-1], 1000 * seconds[-1])
+    sound, odd = (evaluate(DAYS.assign(date=own), time="date") for own in (seconds, stray))
+    assert width(odd, "mae") == pytest.approx(width(sound, "mae"))

@@ -532,3 +532,11 @@ def test_one_stray_number_among_the_times_hides_no_decline(kept_by, rng, stray):
     reduced, exact = both(kept_by, "polars", columns)
     assert len(reduced.evidence_of().periods) == len(exact.evidence_of().periods) == 12
     assert "degrading" in [check.code for check in reduced.checks]
+
+
+def test_a_stray_date_in_training_leaves_its_errors_lasting(kept_by, rng):
+    day = np.arange(N) * 400 // N
+    columns = tables.binary(rng, N, effect=np.sin(day / 20)) | {"split": np.where(day < 300, "train", "test")}
+    columns["date"] = np.datetime64("2025-01-01") + np.append(-20_000, day[1:])
+    reduced, exact = (own.find("log_loss", split="train") for own in both(kept_by, "polars", columns))
+    assert reduced.high - reduced.low == pytest.approx(exact.high - exact.low, rel=0.4)

@@ -34,7 +34,6 @@ class Census:
     """In all splits together, at most."""
     groups_are_estimated: bool = False
     span: tuple[float, float] | None = None
-    whole_span: tuple[float, float] | None = None
     lacks_times: bool = False
     ids_ends: str | None = None
     is_sifted: bool = True
@@ -74,7 +73,6 @@ def take_census(
     census = Census(
         leading=leading,
         span=(own["first"], own["last"]) if has_span else None,
-        whole_span=(min(found["first"].to_pylist()), max(found["last"].to_pylist())) if has_span else None,
         lacks_times=lacks_times,
         ids_ends=ends_digest(own["lowest"], own["highest"]) if isinstance(own.get("lowest"), float | str) else None,
         is_sifted=sift or not (design.group or "id" in roles),

@@ -12,6 +12,7 @@ from evalreport.analysis.periods import MOST_BANDS, calendar_for
 from evalreport.reading.reduction.census import Census
 from evalreport.reading.reduction.design import Design
 from evalreport.reading.reduction.fields import Fields
+from evalreport.reading.reduction.needs import bounded
 from evalreport.reading.sources.views import keep_rows
 from evalreport.reading.values.times import read_times
 from evalreport.rows import Array, Floats
@@ -39,27 +40,37 @@ def ways_to_cut(fields: Fields, design: Design, census: Census, has_truth: Array
     if design.time is None or census.lacks_times:
         return []
     title, clock = fields.draft.spec.roles["time"], nw.col("clock")
-    if census.span is None or census.whole_span is None:
+    if census.span is None:
         return [Steps(clock, fields.draft.table.count_distinct(title))]
     leads = nw.col(design.split).is_in(census.leading) if design.split and census.leading else None
     sampled = has_truth if leads is None else has_truth & (fields.sampled(leads) == 1)
-    times = read_times(keep_rows(fields.draft.table, sampled), title) if sampled.any() else np.zeros(0)
-    moments = np.unique(times.view(np.int64) if times.dtype.kind == "M" else times)
+    times = _sampled_times(fields, sampled)
+    moments = np.unique(times)
     ways = list(_of_calendar(fields, moments, *census.span) if design.is_calendar else _of_numbers(times, *census.span))
     if 0 < len(moments) <= min(MOST_STEPS, len(times) / 10):  # They repeat, so the sample has seen nearly all.
         ways = [Steps(clock, len(moments)), *(way for way in ways if way.size < len(moments))]
     if leads is None:
         return ways
-    span = census.whole_span[1] - census.whole_span[0]
+    # A stray time far off must not leave all the others in one step.
+    low, high = np.quantile(_sampled_times(fields, has_truth), [0.01, 0.99]).tolist()
 
     def elsewhere(way: Steps) -> nw.Expr:
-        return _floor(_round_length(span / min(max(way.size, _FEWEST_IN_OTHER_SPLITS), IN_OTHER_SPLITS)))
+        length = _round_length((high - low) / min(max(way.size, _FEWEST_IN_OTHER_SPLITS), IN_OTHER_SPLITS))
+        return _floor(bounded(clock, low, high), length)
 
     return [replace(way, key=nw.when(leads).then(way.key).otherwise(elsewhere(way))) for way in ways]
 
 
-def _floor(length: float) -> nw.Expr:
-    return (nw.col("clock") / length).floor().cast(nw.Float64) * length
+def _sampled_times(fields: Fields, rows: Array) -> Array:
+    """Read the times of some of the sample's rows, as seconds or as their own numbers."""
+    if not rows.any():
+        return np.zeros(0)
+    times = read_times(keep_rows(fields.draft.table, rows), fields.draft.spec.roles["time"])
+    return times.view(np.int64) if times.dtype.kind == "M" else times
+
+
+def _floor(clock: nw.Expr, length: float) -> nw.Expr:
+    return (clock / length).floor().cast(nw.Float64) * length
 
 
 def _round_length(least: float) -> float:
@@ -83,7 +94,7 @@ def _of_calendar(fields: Fields, moments: Array, first: float, last: float) -> I
     unit = next(unit for unit, length in _UNITS.items() if length <= np.diff(edges).min())
     length = _UNITS[unit]
     if (size := math.ceil((last - first) / length) + 1) <= MOST_STEPS:
-        yield Steps(_floor(length), size, unit, period)
+        yield Steps(_floor(nw.col("clock"), length), size, unit, period)
     thirds = np.unique(np.interp(np.arange(3 * len(edges) - 2) / 3, range(len(edges)), edges) // length * length)
     for own, words in ((thirds, f"thirds of a {period}"), (edges, f"{period}s")):
         if len(own) - 1 < size or size > MOST_STEPS:
