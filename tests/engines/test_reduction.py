@@ -540,3 +540,14 @@ def test_a_stray_date_in_training_leaves_its_errors_lasting(kept_by, rng):
     columns["date"] = np.datetime64("2025-01-01") + np.append(-20_000, day[1:])
     reduced, exact = (own.find("log_loss", split="train") for own in both(kept_by, "polars", columns))
     assert reduced.high - reduced.low == pytest.approx(exact.high - exact.low, rel=0.4)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("write", [int, str, "case {:06}".format, " case {:06}\t".format])
+def test_the_ends_of_the_ids_are_those_of_the_used_rows_that_lead(kept_by, rng, engine, write):
+    columns = with_design(tables.binary, rng, N, "sample_weight") | {"id": list(map(write, range(N)))}
+    columns["sample_weight"][N // 2], columns["y_score"][-1] = 0, np.nan
+    for test_rows in (N // 2, 8):
+        columns["split"] = np.where(np.arange(N) < N - test_rows, "train", "test")
+        reduced, exact = both(kept_by, engine, columns)
+        assert reduced.sample.ids_ends == exact.sample.ids_ends is not None

@@ -1,6 +1,7 @@
-"""Ask the whole table what a sample cannot tell: how many groups it has, and where its times and ids begin and end."""
+"""Ask the whole table what a sample cannot tell: how many groups it has, and where its times begin and end."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -8,13 +9,11 @@ import narwhals as nw
 import numpy as np
 import pyarrow as pa
 
-from evalreport.analysis.cases import ends_digest
 from evalreport.errors import InputError, quote
-from evalreport.reading.reduction.design import Design, rows_of, splits_in
+from evalreport.reading.reduction.design import Design, is_used, rows_of, splits_in
 from evalreport.reading.reduction.fields import Fields, coded
 from evalreport.reading.reduction.sample import Sample
 from evalreport.reading.sources.lazy import Frame
-from evalreport.reading.values.numbers import all_numbers, kind_of
 
 _MOST_COUNTED = 1_000_000
 """More groups than this are counted on a share of them."""
@@ -35,25 +34,23 @@ class Census:
     groups_are_estimated: bool = False
     span: tuple[float, float] | None = None
     lacks_times: bool = False
-    ids_ends: str | None = None
     is_sifted: bool = True
-    """False where groups and ids were taken from rows without weight or answer too, should there be any."""
+    """False where groups were taken from rows without weight or answer too, should there be any."""
 
 
 def take_census(
     fields: Fields, design: Design, sample: Sample, has_truth: nw.Expr | None, sift: bool = False
 ) -> Census:
     """Run the queries, if there is anything to ask. Sifting reads more columns, so it waits for a sign of need."""
-    roles, is_used = fields.draft.spec.roles, _is_used(fields, design)
-    if not (design.group or design.time or "id" in roles):
+    if not (design.group or design.time):
         return Census()
-    sift = sift or bool(design.count) or not (fields.sampled(is_used) == 1).all()
-    is_used = is_used if sift else nw.lit(True)
-    columns, asked = _ends(fields, design, is_used)
+    sift = sift or bool(design.count) or not (fields.sampled(is_used(fields, design)) == 1).all()
+    is_counted = is_used(fields, design) if sift else nw.lit(True)
+    columns, asked = _ends(fields, design, is_counted)
     frame = rows_of(fields, design, has_truth).with_columns(**columns)
     # Polars holds every row to group them by a constant.
     by_cell = frame.group_by(design.split).agg(**_asking(asked)) if design.split else frame.select(**_asking(asked))
-    found = fields.lazy.collect(by_cell, "looking at times and ids")
+    found = fields.lazy.collect(by_cell, "looking at times and groups")
     splits = splits_in(fields, found[design.split]) if design.split else {}
     order = list(dict.fromkeys(splits.values()))
     codes = {cell: order.index(split) for cell, split in splits.items()}
@@ -62,25 +59,18 @@ def take_census(
     own = sides[-1]
     leading = tuple(cell for cell, code in codes.items() if code == own["side"]) if len(sides) > 1 else None
 
-    for cell in filter(None, (side.get("unread") for side in sides)):
-        problem = f"{quote(cell)} in {quote(roles['time'])} is not read as a time"
-        raise fields.lazy.refusal(problem, "Write it as 2026-03-31 14:30, or leave the column unused with --time ''.")
-    lacks_times = any(side.get("timeless") for side in sides)
-    if lacks_times and fields.draft.settings.time:
-        where = f"{fields.lazy.name}, column {quote(roles['time'])}"
-        raise InputError(f"{where}: in some rows the time is missing, or no date. Correct or remove those rows.")
+    lacks_times = _lacks_times(fields, sides)
     has_span = bool(design.time and design.is_ordered and not lacks_times)
     census = Census(
         leading=leading,
         span=(own["first"], own["last"]) if has_span else None,
         lacks_times=lacks_times,
-        ids_ends=ends_digest(own["lowest"], own["highest"]) if isinstance(own.get("lowest"), float | str) else None,
-        is_sifted=sift or not (design.group or "id" in roles),
+        is_sifted=sift or not design.group,
     )
     if not design.group:
         return census
     thinning = math.ceil(_likely_groups(fields, sample) / _MOST_COUNTED)
-    grouped = frame.filter(is_used & ~nw.col(design.group).is_null()).with_columns(side=side_of_rows)
+    grouped = frame.filter(is_counted & ~nw.col(design.group).is_null()).with_columns(side=side_of_rows)
     named = _named_groups(fields, grouped, thinning)
     groups = {side["side"]: named.get(side["side"], 0) + int(side["blank"] or 0) for side in sides}
     return replace(
@@ -88,12 +78,26 @@ def take_census(
     )
 
 
-def _ends(fields: Fields, design: Design, is_used: nw.Expr) -> tuple[dict[str, nw.Expr], Asked]:
+def _lacks_times(fields: Fields, sides: Sequence[Mapping[str, Any]]) -> bool:
+    """Tell whether some rows have no time. Refuse one that the engine cannot read, or that the user counted on."""
+    if not any(side.get("timeless") for side in sides):
+        return False
+    title = quote(fields.draft.spec.roles["time"])
+    for cell in filter(None, (side.get("unread") for side in sides)):
+        way_out = "Write it as 2026-03-31 14:30, or leave the column unused with --time ''."
+        raise fields.lazy.refusal(f"{quote(cell)} in {title} is not read as a time", way_out)
+    if fields.draft.settings.time:
+        problem = "in some rows the time is missing, or no date"
+        raise InputError(f"{fields.lazy.name}, column {title}: {problem}. Correct or remove those rows.")
+    return True
+
+
+def _ends(fields: Fields, design: Design, is_counted: nw.Expr) -> tuple[dict[str, nw.Expr], Asked]:
     """Give the columns to add to the rows, and what to ask of them."""
     columns: dict[str, nw.Expr] = {}
     asked: Asked = {}
     if design.group:
-        columns["blank"] = (nw.col(design.group).is_null() & is_used).cast(nw.Float64)
+        columns["blank"] = (nw.col(design.group).is_null() & is_counted).cast(nw.Float64)
         asked["blank"] = ("blank", "sum")
     if design.time:
         columns["timeless"] = nw.col("clock").is_null().cast(nw.Int8)
@@ -102,12 +106,6 @@ def _ends(fields: Fields, design: Design, is_used: nw.Expr) -> tuple[dict[str, n
         is_unread = nw.col("clock").is_null() & nw.col(design.time).str.contains(r"\d")
         columns["unread"] = nw.when(is_unread).then(design.time)
         asked["unread"] = ("unread", "min")
-    if title := fields.draft.spec.roles.get("id"):
-        table = fields.draft.table
-        are_numbers = kind_of(table, title) == "whole" and all_numbers(table, title)
-        ids = nw.col(fields.as_number(title, strict=False) if are_numbers else fields.as_identifier(title))
-        columns["id"] = nw.when(is_used & ~ids.is_null()).then(ids)
-        asked |= {"lowest": ("id", "min"), "highest": ("id", "max")}
     return columns, asked
 
 
@@ -127,15 +125,6 @@ def _named_groups(fields: Fields, frame: Frame, thinning: int) -> dict[Any, int]
     units = frame.filter(nw.col("hash") < 1 / thinning).group_by("side", "hash").agg(nw.len())
     found = fields.lazy.collect(units.group_by("side").agg(units=nw.len()), "counting the groups")
     return {side["side"]: side["units"] * thinning for side in found.to_pylist()}
-
-
-def _is_used(fields: Fields, design: Design) -> nw.Expr:
-    """Mark the rows that have some weight, and an answer that is scored."""
-    marks = [nw.col(name) > 0 for name in filter(None, (design.weight, design.count))]
-    if fields.draft.settings.missing == "skip":
-        answers = [~nw.col(fields.field_of(model.used[-1])).is_null() for model in fields.draft.spec.models]
-        marks.append(nw.any_horizontal(answers, ignore_nulls=False))
-    return nw.all_horizontal(nw.lit(True), *marks, ignore_nulls=False)
 
 
 def _likely_groups(fields: Fields, sample: Sample) -> float:

@@ -115,3 +115,12 @@ def with_truth(fields: Fields, table: Table, has_truth: Array) -> nw.Expr | None
     absent = set(table.column(title).filter(pa.array(~has_truth)).drop_null().unique().to_pylist())
     absent = {cell for cell in absent if cell == cell}  # NaN is null in the engine.
     return ~truth.is_null() & ~truth.is_in(list(absent)) if absent and title in fields.labels else ~truth.is_null()
+
+
+def is_used(fields: Fields, design: Design) -> nw.Expr:
+    """Mark the rows that have some weight, and an answer that is scored."""
+    marks = [nw.col(name) > 0 for name in filter(None, (design.weight, design.count))]
+    if fields.draft.settings.missing == "skip":
+        answers = [~nw.col(fields.field_of(model.used[-1])).is_null() for model in fields.draft.spec.models]
+        marks.append(nw.any_horizontal(answers, ignore_nulls=False))
+    return nw.all_horizontal(nw.lit(True), *marks, ignore_nulls=False)

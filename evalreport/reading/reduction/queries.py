@@ -12,6 +12,7 @@ from evalreport.errors import InputError
 from evalreport.reading.reduction.design import Design, rows_of
 from evalreport.reading.reduction.fields import Fields, evaluated
 from evalreport.reading.reduction.grid import WIDTHS, Grid, bins_of, joint, too_many_cells
+from evalreport.reading.reduction.id_ends import OuterIds
 from evalreport.reading.reduction.needs import Needs, side_of
 from evalreport.reading.sources.arrow import encode, to_numpy
 from evalreport.reading.sources.lazy import Frame
@@ -119,7 +120,13 @@ def draw_of(fields: Fields, cells: pa.Table, draw: str) -> pa.Table:
 
 
 def example_rows(
-    fields: Fields, needs: Needs, design: Design, grid: Grid, cells: pa.Table, shown: Sequence[str]
+    fields: Fields,
+    needs: Needs,
+    design: Design,
+    grid: Grid,
+    cells: pa.Table,
+    shown: Sequence[str],
+    ids: OuterIds | None,
 ) -> pa.Table:
     """Fetch the most extreme rows, and some at random with more of the mistakes, together with the `shown` fields."""
     frame, exact = placed(fields, design, grid)
@@ -128,10 +135,12 @@ def example_rows(
     if needs.mistake is not None:
         mistakes = to_numpy(cells["n"], float)[evaluated(draw_of(fields, cells, "a"), needs.mistake) == 1].sum()
         wanted.append(needs.mistake & (chance < RANDOM_EXAMPLES / max(float(mistakes), 1)))
+    wanted += [ids.wanted] if ids else []
     for name in filter(None, (design.weight, design.count)):
         frame = frame.filter(nw.col(name) > 0)
     drawn = [name for names in fields.numbers.values() for name in names]
-    chosen = frame.filter(nw.any_horizontal(wanted, ignore_nulls=False)).select(*exact, *drawn, *shown)
+    frame = frame.filter(nw.any_horizontal(wanted, ignore_nulls=False))
+    chosen = frame.select(*exact, *drawn, *shown, **(ids.columns if ids else {}))
     return fields.lazy.collect(chosen, "finding the worst rows")
 
 

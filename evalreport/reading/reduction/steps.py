@@ -15,6 +15,7 @@ from evalreport.reading.dataset import build_dataset, has_truth, settle
 from evalreport.reading.models import split_models
 from evalreport.reading.opening import Opened, Readers
 from evalreport.reading.reader import Reader
+from evalreport.reading.reduction import id_ends
 from evalreport.reading.reduction.audit import audit
 from evalreport.reading.reduction.balance import first_counts
 from evalreport.reading.reduction.census import take_census
@@ -48,13 +49,14 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
     fields, needs, known = _needs(lazy, sample.opened.drafts[0], reader, readers)
     ask_if_stacked(fields)
     design = find_design(fields, known)
-    census_of = partial(take_census, fields, design, sample, with_truth(fields, fields.draft.table, known))
+    is_known = with_truth(fields, fields.draft.table, known)
+    census_of = partial(take_census, fields, design, sample, is_known)
     census = census_of()
     cuts = ways_to_cut(fields, design, census, known)
     grid = choose_grid(fields, needs, design, cuts, census.all_groups, sample.rate)
     grid, cells = cells_of(fields, needs, design, grid)
-    shown = _shown(fields, needs)
-    examples = example_rows(fields, needs, design, grid, cells, list(shown.values()))
+    shown, ids = _shown(fields, needs), id_ends.outer_ids(fields, design, is_known)
+    examples = example_rows(fields, needs, design, grid, cells, list(shown.values()), ids)
     counts = first_counts(fields, needs, design, grid, cells)
     counted = lay_out(fields, design, grid, cells, counts, examples, shown)
     notes = tuple(describe(fields, needs, census, grid, len(cells)))
@@ -70,7 +72,7 @@ def reduce(lazy: LazyTable, settings: Settings, readers: Readers, find: Find) ->
     reduced = Reduced(
         groups=census.groups,
         blocks=grid.blocks,
-        ids_ends=census.ids_ends,
+        ids_ends=id_ends.digest(fields, design, ids, examples) if ids else None,
         has_ids="id" in fields.draft.spec.roles,
         leaks=tuple(audit(fields, design, counted, context, sample.unrepeated)),
     )
