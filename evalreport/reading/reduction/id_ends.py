@@ -34,17 +34,18 @@ def outer_ids(fields: Fields, design: Design, has_truth: nw.Expr | None) -> Oute
     if title is None:
         return None
     are_numbers = kind_of(table, title) == "whole" and all_numbers(table, title)
-    name = compared = fields.as_number(title, strict=False) if are_numbers else fields.as_identifier(title)
-    if name in fields.padded:
-        written, fields.in_sample[name] = fields.in_sample[name], as_text(fields.in_sample[name])
-        if written.equals(fields.in_sample[name]):  # Then few need trimming, and a blank in front puts them at an end.
-            compared = fields.as_stored(title)
+    name = fields.as_number(title, strict=False) if are_numbers else fields.as_stored(title)
+    written = fields.in_sample[name]
+    if not (are_numbers or pa.types.is_string(written.type)):
+        return None
+    if not are_numbers and not written.equals(as_text(written)):
+        name = fields.as_identifier(title)  # Trimming is slow. Where few need it, a blank in front puts them at an end.
     used = is_used(fields, design) if has_truth is None else is_used(fields, design) & has_truth
     columns = {"id": nw.when(used).then(name), "side": nw.col(design.split) if design.split else nw.lit(0)}
     sampled = nw.from_native(pa.table(fields.in_sample)).select(**columns).to_native()
-    if not (are_numbers or name in fields.padded) or not (ends := _ends(fields, design, sampled)):
+    if not (ends := _ends(fields, design, sampled)):
         return None
-    wanted = (nw.col(compared) < ends[0]) | (nw.col(compared) > ends[1])
+    wanted = (nw.col(name) < ends[0]) | (nw.col(name) > ends[1])
     if design.split:  # The sample may lack the split that leads.
         split = fields.draft.spec.roles["split"]
         is_unseen = ~fields.one_of(split, sampled["side"].unique().to_pylist())
@@ -65,4 +66,5 @@ def _ends(fields: Fields, design: Design, rows: pa.Table) -> list[float | str]:
         last = next(reversed(splits.values()))
         leading = pa.array([cell for cell, split in splits.items() if split == last], rows["side"].type)
         rows = rows.filter(pc.is_in(rows["side"], leading))
-    return list(pc.min_max(rows["id"]).as_py().values()) if len(rows) else []
+    ids = as_text(rows["id"]) if pa.types.is_string(rows["id"].type) else rows["id"]
+    return list(pc.min_max(ids).as_py().values()) if len(rows) else []
