@@ -551,3 +551,10 @@ def test_the_ends_of_the_ids_are_those_of_the_used_rows_that_lead(kept_by, rng, 
         columns["split"] = np.where(np.arange(N) < N - test_rows, "train", "test")
         reduced, exact = both(kept_by, engine, columns)
         assert reduced.sample.ids_ends == exact.sample.ids_ends is not None
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_numbers_as_text_that_only_the_last_rows_dress_up(kept_by, rng, engine):
+    truth, guess = (own.astype(str).tolist() for own in tables.regression(rng, N).values())
+    guess[-9:] = [" 2.5", "2.5 ", "-3", "+4", ".5", "-nan", " NA ", "", "1:?"]
+    assert_same(*both(kept_by, engine, {"y_true": truth, "y_pred": guess}, na_value="1:?"))

@@ -180,13 +180,12 @@ class Fields:
         cells, table, marks = self._single(title), self.draft.table, self.draft.settings.na_value
         sampled = read_any_numbers(table, title, marks)
         if not (is_number(table.column(title)) or pa.types.is_boolean(table.column(title).type)):
-            written, text = as_text(table.column(title)), cells.cast(nw.String).str.strip_chars()
+            written = as_text(table.column(title))
             plain = r"[+-]?\d+" if table.decimal == "," else PLAIN_NUMBER  # A point would then group thousands.
             if (is_odd := ~np.isnan(sampled) & ~matches(written, plain)).any() and strict:
                 problem = f"{quote(written[first(is_odd)].as_py())} in {quote(title)} is not read as a number"
                 raise self.lazy.refusal(problem, "Write plain numbers with a decimal point, or cast the column first.")
-            is_filled = ~text.str.to_lowercase().is_in([*NO_NUMBER_SPELLINGS, *(mark.lower() for mark in marks)])
-            cells = nw.when(is_filled if strict else text.str.contains(r"^-?\d+(\.0*)?$")).then(text)
+            cells = _number_in(cells.cast(nw.String), marks) if strict else _whole_number_in(cells.cast(nw.String))
         cells = cells.cast(nw.Float64)
         if numeric := [float(mark) for mark in marks if mark.lstrip("-").replace(".", "", 1).isdigit()]:
             cells = nw.when(~cells.is_in(numeric)).then(cells)
@@ -218,6 +217,22 @@ class Fields:
         """List its finite values in the sample, or a lone 0 if it has none."""
         values = self.sampled(number)
         return values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+
+
+def _number_in(text: nw.Expr, marks: Sequence[str]) -> nw.Expr:
+    """Trim text, and put null for a missing number. That is slow, so it spares the cells that plainly hold one."""
+    starts_with_digit = ((text >= "0") & (text < ":")) | ((text >= "-0") & (text < "-:"))
+    is_bare = starts_with_digit & ~text.str.ends_with(" ")
+    is_bare = is_bare & ~text.is_in(marks) if marks else is_bare
+    trimmed = text.str.strip_chars()
+    is_filled = ~trimmed.str.to_lowercase().is_in([*NO_NUMBER_SPELLINGS, *(mark.lower() for mark in marks)])
+    return nw.when(is_bare).then(text).when(is_filled).then(trimmed)
+
+
+def _whole_number_in(text: nw.Expr) -> nw.Expr:
+    """Keep the text that is a whole number."""
+    is_padded = text.str.contains(r"^\s*-?\d+(\.0*)?\s*$")
+    return nw.when(text.str.contains(r"^\d+$")).then(text).when(is_padded).then(text.str.strip_chars())
 
 
 def evaluated(rows: pa.Table, number: nw.Expr) -> Floats:
