@@ -73,6 +73,7 @@ def test_the_command_hands_over_files(command, request, rng, engine, form):
         (["cut.parquet"], "DuckDB could not read cut.parquet"),
         (["titled.csv"], "needs the header in the first line"),
         (["twice.csv"], "more than one column named 'y_score'"),
+        (["summed.csv"], "last line: 'Total' marks a row of totals"),
         (["excel.csv"], "begins with a line that names its delimiter"),
     ],
 )
@@ -81,6 +82,7 @@ def test_what_an_engine_cannot_take(command, arguments, words):
     Path("titled.csv").write_text("Run 3\n\ny_true,y_pred\n1,1\n0,1\n")
     Path("excel.csv").write_text("sep=;\ny_true;y_pred\n1;1\n", encoding="utf-8-sig")
     Path("twice.csv").write_text("y_true,y_score,y_score\n1,0.2,0.9\n0,0.3,0.1\n")
+    Path("summed.csv").write_text("id,y_true,y_pred\na,1.5,2\nb,2.5,3\nTotal,4,5\n")
     Path("a.xlsx").write_bytes(b"PK\x03\x04\x00\x00")
     Path("cut.parquet").write_bytes(b"PAR1 and no more")
     run = command("report", *arguments, "--engine", "duckdb")

@@ -124,14 +124,12 @@ class _Text:
             raise self._fault(offset, "a quote is opened but not closed. Close or remove it.")
 
     def check_totals(self) -> None:
-        """Refuse a last row that sums up the others, unless its first word is an ordinary value."""
+        """Refuse a last row that sums up the others."""
         near_end = max(0, len(self.text) - 20_000)
         start = max(self.top.end, *(self.text.rfind(end, 0, near_end) for end in (b"\n", b"\r")))
         tail = list(split_rows(self.text, start, self.delimiter))
-        others = [*self.rows[:-1], *(row.cells for row in tail[:-1])]
-        word = next(filter(None, tail[-1].cells)) if tail else ""
-        if _TOTAL.fullmatch(word) and not any(word in cells for cells in others):
-            raise self._fault(tail[-1].start, f"{quote(word)} marks a row of totals. Remove that row.")
+        if tail and (problem := totals_in([*self.rows[:-1], *(row.cells for row in tail)])):
+            raise self._fault(tail[-1].start, problem)
 
     def _ragged_row(self) -> InputError:
         for row in split_rows(self.text, self.top.end, self.delimiter):
@@ -202,6 +200,13 @@ def read_delimited(name: str, text: bytearray, hints: Hints, unit: str = "line")
     return replace(
         table, with_empty_rows=lambda: replace(table, fetch=whole.fetch, locate=lambda row: f"{name}, row {row + 1}")
     )
+
+
+def totals_in(rows: Sequence[Sequence[str]]) -> str | None:
+    """Say so if the last of some rows sums up the others, unless its first word is an ordinary value."""
+    word = next(filter(None, rows[-1]), "")
+    is_total = _TOTAL.fullmatch(word) and not any(word in cells for cells in rows[:-1])
+    return f"{quote(word)} marks a row of totals. Remove that row." if is_total else None
 
 
 def _has_blanks(cells: ArrowArray) -> bool:

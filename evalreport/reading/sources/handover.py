@@ -11,6 +11,7 @@ from typing import Literal
 import pyarrow as pa
 
 from evalreport.errors import InputError, quote
+from evalreport.reading.sources.delimited import totals_in
 from evalreport.reading.sources.parts import partitions, parts_in
 from evalreport.reading.sources.table import read_errors
 
@@ -53,6 +54,7 @@ def files_at(path: Path | None, parts: Sequence[Path]) -> Files:
     delimiter = max(",;\t|", key=first_line.count) if kind == "csv" else ""
     if delimiter:
         _check_header(parts[0], next(csv.reader([first_line], delimiter=delimiter)))
+        _check_end(parts[-1], start, delimiter)
     paths = tuple(os.path.abspath(part) for part in parts)
     return Files(paths, os.path.abspath(path) if keys else None, keys, kind, delimiter)
 
@@ -79,6 +81,18 @@ def _check_header(path: Path, header: Sequence[str]) -> None:
     titles = Counter(title.strip().casefold() for title in header if title.strip())
     for title in (title for title in header if titles[title.strip().casefold()] > 1):
         raise InputError(f"{path} has more than one column named {quote(title)}. Rename or remove one.")
+
+
+def _check_end(path: Path, start: bytes, delimiter: str) -> None:
+    """Refuse a row of totals, as a spreadsheet adds. The end of a packed file cannot be reached so quickly."""
+    if _packing(path):
+        return
+    with read_errors(str(path)), path.open("rb") as file:
+        file.seek(max(path.stat().st_size - _START, 0))
+        lines = [*start.splitlines()[1:-1], *file.read().splitlines()[1:]]
+    rows = [line.decode(errors="replace").replace('"', "").split(delimiter) for line in lines if line.strip()]
+    if rows and (problem := totals_in(rows)):
+        raise InputError(f"{path}, last line: {problem}")
 
 
 def _packing(path: Path) -> str | None:
