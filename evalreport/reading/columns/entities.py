@@ -1,6 +1,6 @@
 """Rules for the identifier whose rows belong together, such as one patient's, and for what to call them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -26,7 +26,8 @@ FEWEST_UNKNOWN = 5
 def repeating_identifier(draft: Draft) -> Decision | None:
     """Take an identifier whose values repeat. Of several, take the one within which the errors are most alike."""
     names = [name for name in candidates(draft) if not comes_once_in_each_copy(draft, name)]
-    return most_alike(names, lambda name: least_design_effect(draft, name))
+    errors = list(rough_errors(draft)) if len(names) > 1 else []
+    return most_alike(names, lambda name: least_design_effect(draft, name, errors))
 
 
 def most_alike(names: Sequence[str], design_effect: Callable[[str], tuple[float, int]]) -> Decision | None:
@@ -76,7 +77,7 @@ def _holds_cases(draft: Draft, name: str) -> bool:
     return bool(groups.min() >= 0 and np.array_equal(group_of[ids], groups))
 
 
-def _rough_errors(draft: Draft) -> Iterator[Floats]:
+def rough_errors(draft: Draft) -> Iterator[Floats]:
     """Yield numbers by row that move with the first model's errors, before it is known what its values mean."""
     table, truth, answer = draft.table, draft.spec.roles.get("truth"), draft.spec.models[0].used[0]
     said = _numbers(draft, answer)
@@ -101,7 +102,7 @@ def _numbers(draft: Draft, name: str) -> Floats | None:
     return None
 
 
-def least_design_effect(draft: Draft, name: str, risk: float = 0.05) -> tuple[float, int]:
+def least_design_effect(draft: Draft, name: str, errors: Iterable[Floats], risk: float = 0.05) -> tuple[float, int]:
     """Give a lower bound of how far a column's groups inflate a variance, so that chance does not pick a coarse one.
 
     The number of groups breaks a tie.
@@ -109,7 +110,7 @@ def least_design_effect(draft: Draft, name: str, risk: float = 0.05) -> tuple[fl
     codes = draft.table.distinct(name)[0]
     known, groups = codes >= 0, int(codes.max()) + 1
     effects = [1.0]
-    for values in _rough_errors(draft):
+    for values in errors:
         kept = known & (np.abs(values) < 1e50)
         centred = values[kept] - values[kept].mean() if kept.any() else values[kept]
         sums = np.bincount(codes[kept], centred)

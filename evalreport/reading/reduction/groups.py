@@ -6,7 +6,7 @@ from dataclasses import replace
 import narwhals as nw
 
 from evalreport.reading.columns.draft import Draft
-from evalreport.reading.columns.entities import candidates, least_design_effect, most_alike
+from evalreport.reading.columns.entities import candidates, least_design_effect, most_alike, rough_errors
 from evalreport.reading.columns.same_rows import comes_once_in_each_copy
 from evalreport.reading.columns.spec import Decision
 from evalreport.reading.reduction.sample import Sample
@@ -49,13 +49,14 @@ def _choose(lazy: LazyTable, draft: Draft, names: Sequence[str], rows: int) -> D
         return replace(draft, table=without_places(lazy.as_table(found.filter(found[mark]).select(stored))))
 
     at_random, effects = part("chance"), {}
+    errors = list(rough_errors(at_random))
     for name in names:
         is_thin = name in hashes and 2 * at_random.table.count_distinct(name) > len(at_random.table)
         if is_thin and to_numpy(found[hashes[name]], bool).any():
             if not comes_once_in_each_copy(whole := part(hashes[name]), name):
-                effect, groups = least_design_effect(whole, name)
+                effect, groups = least_design_effect(whole, name, rough_errors(whole))
                 effects[name] = effect, round(groups / rate)
         else:  # A row has only that share of its group beside it here. Scaling up would magnify a chance excess too.
-            effect, groups = least_design_effect(at_random, name, risk=1e-4)
+            effect, groups = least_design_effect(at_random, name, errors, risk=1e-4)
             effects[name] = 1 + (effect - 1) / rate, groups
     return most_alike(list(effects), effects.__getitem__)

@@ -87,10 +87,11 @@ class LazyTable:
     def as_table(self, rows: pa.Table) -> Table:
         """Give fetched columns their titles again."""
         table = table_of(self.name, rows.rename_columns([self.header[int(name[1:])] for name in rows.column_names]))
-        if not self.delimiter:
-            return table
-        cells = (cell for column in self.first_rows.columns[:200] for cell in head_of(simplify(column)))
-        return replace(table, delimiter=self.delimiter, decimal=decimal_mark(cells))
+        return replace(table, delimiter=self.delimiter, decimal=self._decimal) if self.delimiter else table
+
+    @cached_property
+    def _decimal(self) -> str:
+        return decimal_mark(cell for column in self.first_rows.columns[:200] for cell in head_of(simplify(column)))
 
     def fetch(self, stored: Sequence[str] = ()) -> Table:
         """Fetch some columns, or all. It takes one query, since two may give the rows in different orders."""
